@@ -1,0 +1,118 @@
+"""The things a tool call can do. Rules, reminders, decisions and the sandbox all match on these."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Flag, auto
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    """One flag of a command, under the first spelling that the program table gives it."""
+
+    name: str
+    value: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Effect:
+    piece: str = ""
+    """The simple command or the tool that has this effect, as it is shown to a person."""
+
+
+@dataclass(frozen=True, slots=True)
+class Run(_Effect):
+    """A program starts. `timeout 5 make` gives one for `timeout` and one for `make`."""
+
+    argv: tuple[str, ...]
+    """Unquoted and expanded. A word that cannot be known keeps its text, such as `$DIR`."""
+    cwd: Path | None
+    program: str
+    """The name that rules use: `rm` for `/bin/rm`, but `./rm` for a file of that name."""
+    words: tuple[str, ...] = ()
+    """Subcommands and operands, in order."""
+    options: tuple[Option, ...] = ()
+    read_only: bool = False
+    """The program is known, and changes nothing beyond the other effects listed for it."""
+    wrapper: bool = False
+    """It only starts another command, which is listed in its own right."""
+    open_from: int | None = None
+    """Where in `words` the first argument stands that could turn out to be anything."""
+
+
+@dataclass(frozen=True, slots=True)
+class Read(_Effect):
+    path: Path
+    """Absolute, with `..` and symlinks resolved."""
+    recursive: bool = False
+    """Anything below the path may be touched, too."""
+    names_only: bool = False
+    """Names and sizes are seen, contents are not."""
+    link: Path | None = None
+    """The path as the call spelled it, if that led through a symlink."""
+    only: tuple[str, ...] = ()
+    """If not empty, a recursive effect is limited to files whose names match these globs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Write(_Effect):
+    path: Path
+    content: str | None = None
+    """The whole new text, or with `append` the added text. None if the call does not tell."""
+    append: bool = False
+    recursive: bool = False
+    by_tool: bool = False
+    """Made by Edit, Write, MultiEdit or NotebookEdit rather than by a command."""
+    link: Path | None = None
+    only: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Delete(_Effect):
+    path: Path
+    recursive: bool = False
+    link: Path | None = None
+    only: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reach(_Effect):
+    host: str
+    """In lower case, without user or port."""
+    sends: bool = False
+    """A body or an upload goes to the host."""
+
+
+@dataclass(frozen=True, slots=True)
+class Use(_Effect):
+    """A tool is called. Every call has exactly one of these, and it comes first."""
+
+    tool: str
+    understood: bool = False
+    """Everything that the tool does is among the call's other effects."""
+
+
+class Could(Flag):
+    """What an unknown effect might turn out to be."""
+
+    RUN = auto()
+    READ = auto()
+    WRITE = auto()
+    DELETE = auto()
+    REACH = auto()
+    ANYTHING = RUN | READ | WRITE | DELETE | REACH
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown(_Effect):
+    """Something that the text does not tell. It is never allowed silently."""
+
+    reason: str
+    could: Could = Could.ANYTHING
+    unread: bool = False
+    """The text was past a limit or did not parse, so it may hold more than is listed."""
+
+
+Touch = Read | Write | Delete
+Effect = Run | Read | Write | Delete | Reach | Use | Unknown

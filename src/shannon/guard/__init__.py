@@ -1,0 +1,1 @@
+"""What stops an action: the permission gate, recorded decisions and the sandbox."""

@@ -1,0 +1,1 @@
+"""The permission gate: rules from every source, applied to a call's effects."""
