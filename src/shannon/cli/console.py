@@ -1,0 +1,99 @@
+"""What commands share: printing, JSON Lines batches, tables and the editor."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from shannon.core.errors import UserError
+from shannon.core.files import decode
+from shannon.core.text import inert
+
+Record = dict[str, Any]
+Value = TypeVar("Value")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def say(text: str = "", **style: Any) -> None:
+    """Print text from anywhere: escape sequences in it never reach the terminal."""
+    styled = style and not os.environ.get("NO_COLOR")
+    click.echo(click.style(inert(text), **style) if styled else inert(text))
+
+
+def warn(text: str) -> None:
+    click.echo(f"shannon: {inert(text)}", err=True)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, default=str))
+
+
+def say_table(rows: Iterable[Sequence[object]]) -> None:
+    cells = [[inert(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def read_stdin() -> str:
+    return decode(sys.stdin.buffer.read())
+
+
+def field(record: Record, name: str, kind: type[Value], default: Value | None = None) -> Value:
+    """One field of a batch line, required unless it has a default."""
+    value = record.get(name)
+    if value is None and default is not None:
+        return default
+    if not isinstance(value, kind):
+        raise UserError(
+            f'"{name}" is missing or has the wrong type.', fix=f"Give a {kind.__name__}."
+        )
+    return value
+
+
+def run_batch(answer: Callable[[Record], Mapping[str, object]]) -> None:
+    """Answer each line of standard input with one line, in order and at once.
+
+    A bad line gets `{"error"}`, the others are still answered, and the exit status is 1.
+    """
+    failed = False
+    for number, line in _stdin_lines():
+        try:
+            reply = answer(_parse_record(line))
+        except UserError as error:
+            failed = True
+            reply = {"error": f"line {number}: {error.problem} {error.fix}"}
+            warn(str(reply["error"]))
+        click.echo(json.dumps(reply))
+    if failed:
+        sys.exit(1)
+
+
+def _stdin_lines() -> Iterator[tuple[int, str]]:
+    stream = sys.stdin.buffer
+    first = stream.readline()
+    lines: Iterable[str]
+    if first.startswith((b"\xff\xfe", b"\xfe\xff")):  # PowerShell writes UTF-16.
+        lines = decode(first + stream.read()).split("\n")
+    else:
+        lines = (decode(raw) for source in ([first], stream) for raw in source)
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _parse_record(line: str) -> Record:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"Not JSON: {error}.", fix="Write one JSON object a line.") from error
+    if not isinstance(record, dict):
+        raise UserError("Not a JSON object.", fix="Write one JSON object a line.")
+    return record
+
+
+def edit_file(path: Path) -> None:
+    click.edit(filename=str(path))

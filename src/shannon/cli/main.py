@@ -1,0 +1,86 @@
+"""Finds the command, runs it, and turns every error into a message."""
+
+import os
+import sqlite3
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import cast
+
+import click
+
+from shannon import __version__
+from shannon.cli.console import warn
+from shannon.core.errors import UserError
+
+_COMMANDS = Path(__file__).parent / "commands"
+_HARNESS = "chat"
+
+
+def _command_files() -> dict[str, Path]:
+    # A trailing underscore lets a command have a keyword's name, such as `import`.
+    files = sorted(_COMMANDS.glob("[a-z]*.py"))
+    return {file.stem.rstrip("_").replace("_", "-"): file for file in files}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_command_files())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if file := _command_files().get(cmd_name):
+            return cast(click.Command, import_module(f"shannon.cli.commands.{file.stem}").command)
+        return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _command_files() and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(args[0], self.list_commands(ctx), n=1)
+            hint = f"Did you mean `shannon {nearest[0]}`?" if nearest else "Prompts go after -p."
+            ctx.fail(f"There is no command {args[0]!r}. {hint}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # Read, not imported, so that the help loads no feature.
+        summaries = [
+            (name, file.read_text(encoding="utf-8").partition("\n")[0].strip('"'))
+            for name, file in _command_files().items()
+        ]
+        with formatter.section("Commands"):
+            formatter.write_dl(summaries)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, "-V", "--version", prog_name="shannon")
+def shannon() -> None:
+    """Memory and guardrails for coding agents: tell it once.
+
+    With no command, opens the terminal harness; `shannon -p PROMPT` answers without it.
+    `shannon chat --help` lists the options of both.
+    """
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    own_options = ("-h", "--help", "-V", "--version")
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in own_options):
+        arguments.insert(0, _HARNESS)
+    try:
+        shannon.main(arguments, prog_name="shannon")
+    except UserError as error:
+        warn(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        warn(f"{place}{error.strerror or error}.\nCheck the path, its permissions and free space.")
+    except sqlite3.Error as error:
+        warn(f"A database failed: {error}.\nCheck free space, then run `shannon doctor`.")
+    except Exception as error:
+        if os.environ.get("SHANNON_DEBUG"):
+            raise
+        from shannon.engine.faults import record_fault
+
+        warn(f"{record_fault('command', error)}\nThis is a bug. SHANNON_DEBUG=1 shows where.")
+    sys.exit(1)

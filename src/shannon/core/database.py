@@ -1,0 +1,153 @@
+"""SQLite files: private, in WAL mode, versioned by append-only migrations."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from shannon.core.errors import NewerFormatError, UserError
+from shannon.core.files import locked, private_dir, set_aside
+
+Parameters = Sequence[object] | Mapping[str, object]
+
+
+class DamagedDatabaseError(UserError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            f"{path} is damaged ({cause}).",
+            fix="Run `shannon doctor --fix`, which keeps the damaged file.",
+        )
+
+
+class Database:
+    """One connection, opened on first use and safe to share between threads.
+
+    `migrations[n]` is the SQL script that takes version n to n + 1. Never edit a released one.
+    A `derived` database holds only what can be rebuilt, so it starts afresh when it is damaged.
+    A `durable` one waits for the disk at each commit; the others survive a killed process, but may
+    lose their last commits in a power cut.
+    """
+
+    def __init__(
+        self, path: Path, migrations: Sequence[str], *, derived: bool = False, durable: bool = False
+    ) -> None:
+        self.path = path
+        self.openings = 0
+        """Grows when the file was deleted or replaced, so that callers can drop their caches."""
+        self._migrations = migrations
+        self._derived = derived
+        self._durable = durable
+        self._lock = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """Sole use of the connection, in autocommit mode."""
+        with self._lock:
+            try:
+                yield self._open()
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                self.close()
+                if self._derived:
+                    self._discard()
+                raise DamagedDatabaseError(self.path, error) from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing. A nested transaction joins the outer one."""
+        with self.connection() as connection:
+            if connection.in_transaction:
+                yield connection
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield connection
+
+    def query(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
+        """Run one statement, reading or writing, and return its rows."""
+        with self.connection() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection is not None:
+                self._connection.close()
+                self._connection = None
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is not None:
+            if self._connection.in_transaction or _inode(self.path) == self._inode:
+                return self._connection
+            self.close()
+        # SQLite does not wait its turn when several processes switch a new file to WAL at once.
+        with locked(self.path.with_name(f".{self.path.name}.lock"), timeout=10):
+            try:
+                self._connection = self._connect()
+            except (sqlite3.DatabaseError, NewerFormatError) as error:
+                if not (self._derived and (isinstance(error, UserError) or is_damage(error))):
+                    raise
+                self._discard()
+                self._connection = self._connect()
+        self._inode = _inode(self.path)
+        self.openings += 1
+        return self._connection
+
+    def _connect(self) -> sqlite3.Connection:
+        private_dir(self.path.parent)
+        if not self.path.exists():
+            self._discard()  # A log left by a deleted file must not be replayed into the new one.
+            os.close(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o600))
+        connection = sqlite3.connect(
+            self.path, timeout=5, isolation_level=None, check_same_thread=False
+        )
+        try:
+            connection.row_factory = sqlite3.Row
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if version > len(self._migrations):
+                raise NewerFormatError(self.path, version, len(self._migrations))
+            connection.executescript(
+                f"PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+                f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'};"
+            )
+            for number, script in enumerate(self._migrations[version:], version + 1):
+                connection.executescript(
+                    f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;"
+                )
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _discard(self) -> None:
+        for file in database_files(self.path):
+            file.unlink(missing_ok=True)
+
+
+def database_files(path: Path) -> list[Path]:
+    return [path.with_name(path.name + suffix) for suffix in ("", "-wal", "-shm")]
+
+
+def set_database_aside(path: Path) -> Path:
+    """Move a damaged database away together with its log, and return its new path."""
+    kept = set_aside(path)
+    for old, new in zip(database_files(path)[1:], database_files(kept)[1:], strict=True):
+        if old.exists():
+            old.rename(new)
+    return kept
+
+
+def is_damage(error: BaseException) -> bool:
+    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _inode(path: Path) -> int:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return 0

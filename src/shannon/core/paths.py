@@ -1,0 +1,52 @@
+"""Where things are kept. XDG folders on macOS too, since terminal users look there."""
+
+import os
+from pathlib import Path
+
+
+def _xdg(variable: str, default: str) -> Path:
+    chosen = os.environ.get(variable, "")
+    # The XDG specification says to ignore a relative path.
+    return (Path(chosen) if chosen.startswith("/") else Path.home() / default) / "shannon"
+
+
+def config_dir() -> Path:
+    return _xdg("XDG_CONFIG_HOME", ".config")
+
+
+def data_dir() -> Path:
+    return _xdg("XDG_DATA_HOME", ".local/share")
+
+
+def cache_dir() -> Path:
+    """Only what can be rebuilt."""
+    return _xdg("XDG_CACHE_HOME", ".cache")
+
+
+def knowledge_dir() -> Path:
+    return data_dir() / "knowledge"
+
+
+def run_dir() -> Path:
+    """Sockets and locks. One folder per host, because a home can be mounted on several."""
+    return data_dir() / "run" / os.uname().nodename
+
+
+def claude_dir() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def claude_project_dir(folder: Path) -> Path:
+    """Where Claude Code keeps the transcripts and auto-memory of `folder`."""
+    slug = "".join(c if c.isascii() and c.isalnum() else "-" for c in str(folder))
+    projects = claude_dir() / "projects"
+    if len(slug) <= 200:
+        return projects / slug
+    # Claude Code cuts a longer name and adds a hash of its own.
+    return next(projects.glob(f"{slug[:200]}-*"), projects / slug[:200])
+
+
+def shorten(path: Path) -> str:
+    """The path as a user would type it."""
+    home = Path.home()
+    return f"~/{path.relative_to(home)}" if home in path.parents else str(path)
