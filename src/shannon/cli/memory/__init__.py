@@ -1,0 +1,1 @@
+"""The subcommands of `shannon memory`, a module for each subject."""

@@ -1,0 +1,201 @@
+"""`shannon memory add|list|show|edit|pin|forget|restore`."""
+
+import os
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, get_args
+
+import click
+
+from shannon.cli.commands.remember import note_options, remember
+from shannon.cli.console import (
+    Record,
+    edit_file,
+    field,
+    json_option,
+    run_batch,
+    say,
+    say_json,
+    say_table,
+    warn,
+)
+from shannon.cli.notes import note_json
+from shannon.core.config import load_config, set_user_option
+from shannon.core.errors import UserError
+from shannon.core.paths import shorten
+from shannon.core.project import Project, find_project
+from shannon.core.text import one_line
+from shannon.notes.format import Note, Scope, parse_time, read_note
+from shannon.notes.places import note_folders
+from shannon.notes.store import SHIPPED, load_notes
+from shannon.notes.writing import (
+    Draft,
+    Forgotten,
+    change_note,
+    editable_path,
+    forget_note,
+    forgotten_notes,
+    keep_note,
+    restore_note,
+)
+
+
+def _find(wanted: str) -> Note:
+    return load_notes(find_project()).find(wanted)
+
+
+def _report(done: str, note: Note, as_json: bool) -> None:
+    if as_json:
+        say_json(note_json(note))
+    else:
+        say(done)
+
+
+@click.command(params=[click.Option(["--batch"], is_flag=True, help="Read JSON Lines.")])
+@note_options
+def add(batch: bool, **options: Any) -> None:
+    """Keep a note, as `shannon remember` does.
+
+    With --batch, each line is {"id", "text", "at"?}, and is answered with {"id"}.
+    """
+    if not batch:
+        remember(**options)
+        return
+    try:
+        run_batch(
+            partial(
+                _add_record, None if options["everywhere"] else find_project(), options["replace"]
+            )
+        )
+    finally:
+        os.sync()  # One wait for the disk, not one for each note.
+
+
+def _add_record(project: Project | None, replace: bool, record: Record) -> dict[str, object]:
+    note_id = record.get("id")
+    header = {"at": _timestamp(record.get("at"))}
+    draft = Draft(field(record, "text", str), "" if note_id is None else str(note_id), header)
+    kept = keep_note(draft, project, replace=replace, durable=False)
+    return {"id": note_id if kept.note.id == str(note_id) else kept.note.id}
+
+
+def _timestamp(value: object) -> str:
+    if value is None or value == "":
+        return ""
+    if isinstance(value, int | float) and 0 <= value < 1e11:
+        return datetime.fromtimestamp(value, UTC).isoformat()
+    if isinstance(value, str) and parse_time(value):
+        return value
+    raise UserError('"at" is not a time.', fix="Write it like 2026-03-01T09:30:00Z.")
+
+
+@click.command("list")
+@click.option("--scope", type=click.Choice(get_args(Scope), case_sensitive=False))
+@click.option("--forgotten", is_flag=True, help="List what `restore` can bring back.")
+@json_option
+def list_notes(scope: str | None, forgotten: bool, as_json: bool) -> None:
+    """List the notes that this project sees."""
+    notes = load_notes(find_project())
+    chosen = [note for note in notes if scope in (None, note.scope)]
+    if forgotten:
+        chosen = [item.note for item in _restorable()]
+    if as_json:
+        say_json([note_json(note) for note in chosen])
+    elif chosen:
+        say_table(
+            (
+                note.id,
+                "" if forgotten else note.scope + " pinned" * note.pinned,
+                one_line(note.summary, 80),
+            )
+            for note in chosen
+        )
+    else:
+        say(
+            "Nothing is forgotten." if forgotten else "No notes. `shannon remember TEXT` keeps one."
+        )
+    for problem in notes.problems:
+        warn(problem)
+
+
+@click.command()
+@click.argument("note_id", metavar="ID")
+@json_option
+def show(note_id: str, as_json: bool) -> None:
+    """Print a note."""
+    note = _find(note_id)
+    _report(note.text, note, as_json)
+    if not as_json:
+        facts = [note.scope, *["pinned"] * note.pinned, *(f"when {t}" for t in note.when)]
+        say(f"\n{', '.join(facts)}\n{shorten(note.path)}", dim=True)
+
+
+@click.command()
+@click.argument("note_id", metavar="ID")
+@click.option("--text", help="The new text, instead of opening $VISUAL or $EDITOR.")
+@json_option
+def edit(note_id: str, text: str | None, as_json: bool) -> None:
+    """Change a note. A shipped one is first copied to your global notes."""
+    note = _find(note_id)
+    if text is None:
+        path = editable_path(note)
+        edit_file(path)
+        note = read_note(path, "global" if note.scope in SHIPPED else note.scope)
+    else:
+        note = change_note(note, {}, text)
+    if note.problem:
+        warn(f"{shorten(note.path)}: {note.problem}")
+    _report(f"Saved {note.id}.", note, as_json)
+
+
+@click.command()
+@click.argument("note_id", metavar="ID")
+@click.option("--off", is_flag=True, help="Take the pin away.")
+@json_option
+def pin(note_id: str, off: bool, as_json: bool) -> None:
+    """Put a note first in every briefing, a subagent's too."""
+    note = change_note(_find(note_id), {"pinned": not off})
+    _report(f"{'Unpinned' if off else 'Pinned'} {note.id}.", note, as_json)
+
+
+@click.command()
+@click.argument("note_id", metavar="ID")
+@json_option
+def forget(note_id: str, as_json: bool) -> None:
+    """Stop showing a note. `restore` brings it back."""
+    note = _find(note_id)
+    if note.scope in SHIPPED:
+        set_user_option("memory.disabled", [*load_config().strings("memory.disabled"), note.id])
+    else:
+        forget_note(note)
+    _report(f"Forgot {note.id}. `shannon memory restore` brings it back.", note, as_json)
+
+
+def _restorable() -> list[Forgotten]:
+    project = find_project()
+    folders = [folder for folder, _ in note_folders(project, load_config(project))]
+    return [f for f in forgotten_notes() if any(map(f.origin.is_relative_to, folders))]
+
+
+@click.command()
+@click.argument("note_id", metavar="ID")
+@json_option
+def restore(note_id: str, as_json: bool) -> None:
+    """Bring back a forgotten note, or the text that a note had before it was replaced."""
+    disabled = load_config().strings("memory.disabled")
+    bare_id = note_id.partition(":")[2] if note_id.partition(":")[0] in get_args(Scope) else note_id
+    if note_id in disabled:
+        set_user_option("memory.disabled", [i for i in disabled if i != note_id] or None)
+        note = _find(note_id)
+    elif found := next((f for f in _restorable() if f.note.id == bare_id), None):
+        restore_note(found)
+        note = load_notes(find_project()).by_path.get(found.origin, found.note)
+    else:
+        raise UserError(
+            f"There is nothing to restore for {note_id!r}.",
+            fix="See `shannon memory list --forgotten`.",
+        )
+    _report(f"Restored {note.id}.", note, as_json)
+
+
+COMMANDS = (add, list_notes, show, edit, pin, forget, restore)

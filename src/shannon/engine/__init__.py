@@ -1,0 +1,1 @@
+"""Policies wired together, and the ledger of what they showed and decided."""

@@ -1,0 +1,137 @@
+"""What was shown and decided, per context.
+
+A context is what one model can see: it starts with a session or a subagent, and again at each
+compaction.
+"""
+
+import sqlite3
+import time
+from collections.abc import Iterable
+from functools import cached_property
+
+from shannon.core.database import DamagedDatabaseError, Database, set_database_aside
+from shannon.core.errors import UserError
+from shannon.core.events import Session
+from shannon.core.outcome import Entry
+from shannon.core.paths import data_dir
+
+MAX_ENTRIES = 1_000_000
+STORAGE_ERRORS = (sqlite3.Error, OSError, UserError)
+
+_MIGRATIONS = (
+    """
+    CREATE TABLE contexts (
+        id INTEGER PRIMARY KEY, session TEXT NOT NULL, agent TEXT NOT NULL,
+        project TEXT NOT NULL, source TEXT NOT NULL, at REAL NOT NULL
+    );
+    CREATE INDEX contexts_by_session ON contexts (session, agent);
+    CREATE TABLE entries (
+        id INTEGER PRIMARY KEY, context INTEGER NOT NULL REFERENCES contexts ON DELETE CASCADE,
+        at REAL NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, via TEXT NOT NULL,
+        digest TEXT NOT NULL, detail TEXT NOT NULL
+    );
+    CREATE INDEX entries_by_context ON entries (context, kind, subject);
+    CREATE INDEX entries_by_kind ON entries (kind, via, subject)
+    """,
+)
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.database = Database(data_dir() / "ledger.db", _MIGRATIONS)
+
+    def context(self, session: Session) -> "Context":
+        return Context(self.database, session)
+
+    def uses(self) -> dict[str, int]:
+        """How often each note was needed: recalled for a prompt, fired or read."""
+        rows = self.database.query(
+            "SELECT subject, count(*) FROM entries WHERE kind IN ('fired', 'read') "
+            "OR (kind = 'shown' AND via = 'recall') GROUP BY subject"
+        )
+        return {subject: times for subject, times in rows}
+
+    def prune(self) -> None:
+        """By count, not by age, so that a wrong clock deletes nothing."""
+        self.database.query(
+            "DELETE FROM entries WHERE id <= (SELECT max(id) FROM entries) - ?", (MAX_ENTRIES,)
+        )
+
+
+class Context:
+    """The current context of one session. While the ledger cannot be read, it counts as empty."""
+
+    def __init__(self, database: Database, session: Session) -> None:
+        self._database = database
+        self._session = session
+
+    def shown(self) -> dict[str, str]:
+        """The digest of each subject's text, as the model last saw it."""
+        return {entry.subject: entry.digest for entry in self.entries("shown")}
+
+    def has(self, kind: str, subject: str, *, via: str = "", digest: str = "") -> bool:
+        """`via` and `digest` narrow the question when they are given."""
+        return bool(
+            self._read(
+                "SELECT 1 FROM entries INDEXED BY entries_by_context "
+                "WHERE context = ?1 AND kind = ?2 AND subject = ?3 "
+                "AND ?4 IN ('', via) AND ?5 IN ('', digest) LIMIT 1",
+                kind,
+                subject,
+                via,
+                digest,
+            )
+        )
+
+    def entries(self, kind: str) -> list[Entry]:
+        """Oldest first."""
+        rows = self._read(
+            "SELECT kind, subject, via, digest, detail FROM entries INDEXED BY entries_by_context "
+            "WHERE context = ? AND kind = ? ORDER BY id",
+            kind,
+        )
+        return [Entry(*row) for row in rows]
+
+    def _begin(self, source: str) -> None:
+        session = self._session
+        self._id = self._database.query(
+            "INSERT INTO contexts (session, agent, project, source, at) VALUES (?, ?, ?, ?, ?) "
+            "RETURNING id",
+            (session.id, session.agent_id, session.project.key, source, time.time()),
+        )[0][0]
+
+    def record(self, entries: Iterable[Entry], source: str = "") -> None:
+        """Write the entries, in a new context if a `source` is given."""
+        rows = [(time.time(), e.kind, e.subject, e.via, e.digest, e.detail) for e in entries]
+        try:
+            with self._database.transaction() as connection:
+                self.__dict__.pop("_id", None)
+                if source or self._id is None:
+                    self._begin(source or "unknown")
+                connection.executemany(
+                    "INSERT INTO entries (context, at, kind, subject, via, digest, detail) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    [(self._id, *row) for row in rows],
+                )
+        except DamagedDatabaseError as error:
+            kept = set_database_aside(self._database.path)
+            problem = f"{error.problem} It is kept as {kept.name}."
+            raise UserError(problem, fix="A new ledger has been started.") from error
+
+    def forget_all(self) -> None:
+        """Read as empty from here on: a new context is about to be recorded."""
+        self._id = None
+
+    @cached_property
+    def _id(self) -> int | None:
+        found: int | None = self._database.query(
+            "SELECT max(id) FROM contexts WHERE session = ? AND agent = ?",
+            (self._session.id, self._session.agent_id),
+        )[0][0]
+        return found
+
+    def _read(self, sql: str, *parameters: str) -> list[sqlite3.Row]:
+        try:
+            return self._database.query(sql, (self._id, *parameters))
+        except STORAGE_ERRORS:
+            return []  # The write that follows fails too, and reports it.

@@ -1,0 +1,1 @@
+"""The built-in policies. Each module has `register(registry)`, as a plugin does."""

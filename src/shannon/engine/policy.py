@@ -1,0 +1,95 @@
+"""The interface of every feature, built in or plugged in: a function from event to outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from shannon.core.config import Config, load_config
+from shannon.core.events import Event, ToolFinished, ToolProposed
+from shannon.core.outcome import Outcome
+from shannon.engine.ledger import Context, Ledger
+from shannon.engine.services import Services
+from shannon.notes.store import Notes, NoteStore
+
+if TYPE_CHECKING:
+    from shannon.effects.model import Effect
+
+Service = TypeVar("Service")
+SomeEvent = TypeVar("SomeEvent", bound=Event)
+
+
+class Scene:
+    """What a policy may want to know about one event. Each part is worked out on first use."""
+
+    def __init__(self, event: Event, services: Services) -> None:
+        self._event = event
+        self._services = services
+        self.session = event.session
+        self.project = event.session.project
+        self.resident = services.resident
+        """Whether this process lives on, so that loading something slow pays off."""
+
+    @cached_property
+    def config(self) -> Config:
+        return load_config(self.project, self.session.env, self.session.options)
+
+    @cached_property
+    def notes(self) -> Notes:
+        return self.shared(NoteStore).notes(self.project, self.config)
+
+    @cached_property
+    def effects(self) -> tuple["Effect", ...]:
+        """Of the event's tool call; none for other events."""
+        if not isinstance(self._event, ToolProposed | ToolFinished):
+            return ()
+        from shannon.effects.reader import read_effects
+
+        return read_effects(self._event.call, self.session.cwd, self.project)
+
+    @cached_property
+    def ledger(self) -> Context:
+        """To read. A policy writes by returning `Outcome.entries`."""
+        return self.shared(Ledger).context(self.session)
+
+    def shared(self, kind: Callable[[], Service]) -> Service:
+        """The engine's one instance of `kind`, for caches and connections. Threads share it."""
+        return self._services.shared(kind)
+
+    def later(self, job: Callable[[], object], *, key: str = "") -> None:
+        """Run `job` off the hook's path. It is dropped if one with the same `key` is waiting."""
+        self._services.later(job, key)
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    name: str
+    event: type[Event]
+    handle: Callable[[Any, Scene], Outcome | None]
+    order: int
+    fails_to_ask: bool
+    holds: bool
+
+
+@dataclass
+class Registry:
+    policies: list[Policy] = field(default_factory=list)
+
+    def on(
+        self,
+        event: type[SomeEvent],
+        handle: Callable[[SomeEvent, Scene], Outcome | None],
+        *,
+        name: str,
+        order: int = 50,
+        fails_to_ask: bool = False,
+        holds: bool = False,
+    ) -> None:
+        """Call `handle` for each event of that type, lowest `order` first.
+
+        If it raises, the user is told once and work goes on, or with `fails_to_ask` the call asks.
+        `holds` says that its deny is meant to happen once, and relies on the ledger to let the
+        repeat through; such a deny is dropped while the ledger cannot be written.
+        """
+        self.policies.append(Policy(name, event, handle, order, fails_to_ask, holds))
+        self.policies.sort(key=lambda policy: policy.order)

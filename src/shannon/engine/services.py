@@ -1,0 +1,54 @@
+"""What outlives one event: shared objects, and jobs that run off the hook's path."""
+
+import threading
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from shannon.engine.faults import record_fault
+
+Service = TypeVar("Service")
+
+
+class Services:
+    def __init__(self, *, resident: bool) -> None:
+        self.resident = resident
+        self._shared: dict[object, object] = {}
+        self._making = threading.RLock()
+        self._waiting: dict[object, Callable[[], object]] = {}
+        self._queue_lock = threading.Lock()
+        self._worker: threading.Thread | None = None
+
+    def shared(self, kind: Callable[[], Service]) -> Service:
+        if kind not in self._shared:
+            with self._making:
+                if kind not in self._shared:
+                    self._shared[kind] = kind()
+        return cast(Service, self._shared[kind])
+
+    def later(self, job: Callable[[], object], key: str = "") -> None:
+        with self._queue_lock:
+            self._waiting.setdefault(key or object(), job)
+            if self._worker is None:
+                self._worker = threading.Thread(target=self._work, name="jobs", daemon=True)
+                self._worker.start()
+
+    @property
+    def busy(self) -> bool:
+        return self._worker is not None
+
+    def finish(self, timeout: float | None = None) -> None:
+        """Wait for the jobs."""
+        if worker := self._worker:
+            worker.join(timeout)
+
+    def _work(self) -> None:
+        while True:
+            with self._queue_lock:
+                if not self._waiting:
+                    self._worker = None
+                    return
+                job = self._waiting.pop(next(iter(self._waiting)))
+            try:
+                job()
+            except Exception as error:
+                record_fault("background job", error)

@@ -1,0 +1,1 @@
+"""The note: its format, the folders that hold notes, and how they are changed."""

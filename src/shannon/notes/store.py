@@ -1,0 +1,126 @@
+"""All the notes that a project sees, as one value."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from shannon.core.config import Config, load_config
+from shannon.core.errors import UserError
+from shannon.core.paths import shorten
+from shannon.core.project import Project
+from shannon.notes.folder import Folder
+from shannon.notes.format import Note, Scope, read_note
+from shannon.notes.places import note_folders
+
+CLAUDE_INDEX = "MEMORY.md"
+SHIPPED: tuple[Scope, ...] = ("seed", "pack")
+_RETIRED = ("superseded", "deprecated", "rejected", "proposed")
+_INDEX_LINE = re.compile(r"^\s*(?:[-*]\s*\[[^\]\n]*\]\([^)\n]*\.md\).*)$\n?", re.MULTILINE)
+
+
+class Notes:
+    """Immutable. The store hands out the same object until a file changes, so cache by identity."""
+
+    def __init__(self, folders: Sequence[tuple[Note, ...]], disabled: Sequence[str] = ()) -> None:
+        self._by_id: dict[str, Note] = {}
+        self.problems = tuple(
+            f"{shorten(note.path)}: {note.problem}" for f in folders for note in f if note.problem
+        )
+        file_names: set[str] = set()
+        for note in (note for folder in folders for note in folder):
+            if note.scope in SHIPPED and note.path.name.lower() in file_names:
+                continue
+            file_names.add(note.path.name.lower())
+            if (
+                note.text
+                and note.id not in disabled
+                and note.setting("status").lower() not in _RETIRED
+            ):
+                self._add(note)
+
+    def _add(self, note: Note) -> None:
+        twin = self._by_id.get(note.id)
+        if twin is None:
+            self._by_id[note.id] = note
+        elif twin.text != note.text:
+            self._add(replace(note, id=f"{note.scope}:{note.id}"))
+
+    def __iter__(self) -> Iterator[Note]:
+        return iter(self._by_id.values())
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    def get(self, note_id: str) -> Note | None:
+        return self._by_id.get(note_id)
+
+    @cached_property
+    def triggered(self) -> tuple[Note, ...]:
+        """Those with `when:` triggers."""
+        return tuple(note for note in self if note.when)
+
+    @cached_property
+    def by_path(self) -> dict[Path, Note]:
+        return {note.path: note for note in self}
+
+    def find(self, wanted: str) -> Note:
+        """The note that a user means: by id, name or file name, in any letter case."""
+        if note := self.get(wanted):
+            return note
+        spelled = wanted.lower()
+        for note in self:
+            if spelled in (note.id.lower(), note.name.lower(), note.path.name.lower()):
+                return note
+        from difflib import get_close_matches
+
+        nearest = get_close_matches(wanted, self._by_id, n=1)
+        hint = f"Did you mean {nearest[0]}? " if nearest else ""
+        raise UserError(f"There is no note {wanted!r}.", fix=f"{hint}See `shannon memory list`.")
+
+
+class NoteStore:
+    """Keep one for as long as the process lives: it reads a file again only when it changed."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._folders: dict[tuple[Path, Scope], Folder[Note]] = {}
+        self._latest: dict[Path, tuple[list[tuple[Note, ...]], tuple[str, ...], Notes]] = {}
+
+    def notes(self, project: Project, config: Config) -> Notes:
+        disabled = config.strings("memory.disabled")
+        with self._lock:
+            now = [self._folder(*place).items() for place in note_folders(project, config)]
+            if latest := self._latest.get(project.root):
+                before, was_disabled, notes = latest
+                same = len(before) == len(now) and all(map(lambda a, b: a is b, before, now))
+                if same and disabled == was_disabled:
+                    return notes
+            notes = Notes(now, disabled)
+            self._latest[project.root] = now, disabled, notes
+            return notes
+
+    def _folder(self, path: Path, scope: Scope) -> Folder[Note]:
+        if (path, scope) not in self._folders:
+            # A link in a cloned project could put any file of the user's before the model.
+            follow_links = scope != "team"
+            parse = partial(_read, scope=scope)
+            self._folders[path, scope] = Folder(path, parse, follow_links=follow_links)
+        return self._folders[path, scope]
+
+
+def _read(path: Path, scope: Scope) -> Note:
+    note = read_note(path, scope)
+    if path.name != CLAUDE_INDEX:
+        return note
+    # Its links only repeat the notes beside it, but people also write facts straight into it.
+    rest = _INDEX_LINE.sub("", note.body).strip()
+    has_facts = any(line.strip() and not line.startswith("#") for line in rest.splitlines())
+    return replace(note, body=rest if has_facts else "")
+
+
+def load_notes(project: Project) -> Notes:
+    """For a command that looks once."""
+    return NoteStore().notes(project, load_config(project))

@@ -1,0 +1,177 @@
+"""Adding, changing, forgetting and restoring notes. No text is ever overwritten for good."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from shannon.core.errors import UserError
+from shannon.core.files import locked, private_dir, read_text, write_atomic
+from shannon.core.paths import knowledge_dir, run_dir, shorten
+from shannon.core.project import Project
+from shannon.core.text import digest
+from shannon.notes.format import MAX_NOTE_BYTES, Note, read_note, render_note, split_header
+from shannon.notes.places import (
+    forgotten_dir,
+    global_notes_dir,
+    prepare_knowledge,
+    project_notes_dir,
+)
+from shannon.notes.store import SHIPPED
+from shannon.vault.redact import redact
+
+_ORIGIN = ".origin"
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    text: str
+    id: str = ""
+    """Made from the text's first words when it is empty."""
+    header: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    note: Note
+    new: bool
+    """False when the same text was there already."""
+    redacted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    note: Note
+    origin: Path
+
+
+def knowledge_lock() -> AbstractContextManager[None]:
+    """Hold it to change anything under the knowledge folder."""
+    return locked(run_dir() / "knowledge.lock")
+
+
+def keep_note(
+    draft: Draft, project: Project | None, *, replace: bool = False, durable: bool = True
+) -> Kept:
+    """Keep a note for `project`, or for every project.
+
+    Other text under the same id stays, and the new note gets a number, unless `replace`.
+    """
+    _check_size(draft.text)
+    body = redact(draft.text.replace("\r\n", "\n").strip())
+    header = {k: redact(v) if isinstance(v, str) else v for k, v in draft.header.items()}
+    wanted = redact(draft.id) or _name_for(body)
+    folder = project_notes_dir(project.key) if project else global_notes_dir()
+    with knowledge_lock():
+        prepare_knowledge()
+        for note_id in _numbered(wanted):
+            path = folder / f"{_file_stem(note_id)}.md"
+            present = read_note(path, "project" if project else "global") if path.exists() else None
+            if present and present.body == body and not replace:
+                return Kept(present, new=False, redacted=False)
+            if present and replace:
+                _set_by(path)
+                header = {**present.header, **{key: v for key, v in header.items() if v}}
+            elif present:
+                continue
+            stated_id = note_id if note_id != path.stem else ""
+            write_atomic(path, render_note({**header, "id": stated_id}, body), durable=durable)
+            break
+    note = read_note(path, "project" if project else "global")
+    return Kept(note, new=True, redacted=body != draft.text.replace("\r\n", "\n").strip())
+
+
+def editable_path(note: Note) -> Path:
+    """A shipped note is first copied to the user's notes, where its file name wins."""
+    if note.scope not in SHIPPED:
+        return note.path
+    copy = global_notes_dir() / note.path.name
+    with knowledge_lock():
+        prepare_knowledge()
+        if not copy.exists():
+            write_atomic(copy, read_text(note.path))
+    return copy
+
+
+def change_note(note: Note, settings: Mapping[str, object], body: str | None = None) -> Note:
+    """Set header values (an empty one removes the key) and, if given, the body."""
+    if body is not None:
+        _check_size(body)
+    path = editable_path(note)
+    with knowledge_lock():
+        prepare_knowledge()
+        header, old_body, problem = split_header(read_text(path))
+        if problem:
+            raise UserError(f"{shorten(path)}: {problem}", fix="Nothing was changed.")
+        _set_by(path)
+        text = render_note({**header, **settings}, old_body if body is None else redact(body))
+        write_atomic(path, text)
+    return read_note(path, "global" if note.scope in SHIPPED else note.scope)
+
+
+def forget_note(note: Note) -> None:
+    with knowledge_lock():
+        prepare_knowledge()
+        _set_by(note.path)
+        note.path.unlink()
+
+
+def forgotten_notes() -> list[Forgotten]:
+    """Forgotten notes and replaced texts, the latest first."""
+    found = []
+    for record in sorted(forgotten_dir().glob(f"*/{_ORIGIN}"), reverse=True):
+        origin = knowledge_dir() / Path(read_text(record).strip()).expanduser()
+        if (kept := record.with_name(origin.name)).exists():
+            found.append(Forgotten(read_note(kept, "global"), origin))
+    return found
+
+
+def restore_note(forgotten: Forgotten) -> None:
+    """What is in its place is kept in turn, so restoring twice undoes it."""
+    with knowledge_lock():
+        prepare_knowledge()
+        if forgotten.origin.exists():
+            _set_by(forgotten.origin)
+        write_atomic(forgotten.origin, forgotten.note.path.read_bytes())
+        forgotten.note.path.unlink()
+        forgotten.note.path.with_name(_ORIGIN).unlink()
+        forgotten.note.path.parent.rmdir()
+
+
+def _set_by(path: Path) -> None:
+    folder = private_dir(forgotten_dir() / f"{time.time_ns()}-{os.urandom(2).hex()}")
+    inside = path.is_relative_to(knowledge_dir())
+    write_atomic(folder / path.name, redact(read_text(path)))
+    write_atomic(
+        folder / _ORIGIN, f"{path.relative_to(knowledge_dir()) if inside else shorten(path)}\n"
+    )
+
+
+def _check_size(text: str) -> None:
+    if not text.strip():
+        raise UserError("The note is empty.", fix="Give the text to keep.")
+    if len(text.encode("utf-8", "replace")) > MAX_NOTE_BYTES * 0.9:
+        raise UserError(
+            f"The note is over the limit of {int(MAX_NOTE_BYTES * 0.9):,} bytes.",
+            fix="Keep the lesson in a note, and the long text in a file that the note names.",
+        )
+
+
+def _numbered(note_id: str) -> Iterator[str]:
+    yield note_id
+    yield from (f"{note_id}-{number}" for number in count(2))
+
+
+def _name_for(text: str) -> str:
+    words = re.findall(r"[^\W_]+", text[:200].lower().replace("'", ""))
+    return "-".join(words[:6])[:48].strip("-") or "note"
+
+
+def _file_stem(note_id: str) -> str:
+    """Any id gives a safe name, and two ids never share one, even where letter case is ignored."""
+    stem = re.sub(r"[^\w-]+", "-", note_id.lower())[:56].strip("-")
+    return stem if stem == note_id else f"{stem}-{digest(note_id)[:8]}".lstrip("-")
