@@ -1,0 +1,1 @@
+"""Conversations: the turn graph, file checkpoints, and Claude Code's transcripts."""
