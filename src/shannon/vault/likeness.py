@@ -18,7 +18,7 @@ _HEX = re.compile("[0-9a-f-]+|[0-9A-F-]+")
 
 def is_stand_in(value: str) -> bool:
     """A variable, a template, a path, or text that says "put yours here"."""
-    if _STAND_IN_WORD.search(value.lower()) or len(set(value)) < 3:
+    if len(set(value)) < 3 or (_STAND_IN_WORD.search(value.lower()) and not is_generated(value)):
         return True
     # Base64 can begin with a slash or a dash, as a path or a flag does.
     if value[0] in "/-" and len(value) >= 32 and "." not in value and is_generated(value):
@@ -36,6 +36,12 @@ def is_generated(value: str) -> bool:
     wordy = sum(len(piece) for piece in pieces if _is_word(piece))
     size = sum(map(len, pieces))
     return len(pieces) >= 5 and wordy < 0.6 * size and size < 5 * len(pieces)
+
+
+def is_distinctive(value: str) -> bool:
+    """Unlikely to turn up in other text by chance."""
+    mixed = re.search("[A-Za-z]", value) and re.search("[0-9!@#$%^&*]", value)
+    return is_generated(value) or (len(value) >= 8 and bool(mixed))
 
 
 def _is_word(piece: str) -> bool:

@@ -3,19 +3,25 @@
 import re
 
 from shannon.vault.detect import find_credentials
+from shannon.vault.spans import Span, replace, untangle
+from shannon.vault.vault import open_vault
 
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
+_MOST_PASSES = 4
 
 
 def redact(text: str) -> str:
-    """`text` without its credentials and `<private>` parts. A second pass changes nothing."""
+    """`text` without credentials, held values and `<private>` parts. It marks nothing."""
+    finder = open_vault().finder()
     text = drop_private(text)
-    pieces = []
-    position = 0
-    for start, end, _ in find_credentials(text):
-        pieces += [text[position:start], "[redacted]"]
-        position = end
-    return "".join(pieces) + text[position:]
+    # Taking one value out can bring a name and another value together.
+    for _ in range(_MOST_PASSES):
+        found = [Span(start, end, "[redacted]") for start, end, _ in find_credentials(text)]
+        spans = untangle(text, finder.spans(text) + found)
+        if not spans:
+            break
+        text = replace(text, spans)
+    return text
 
 
 def drop_private(text: str) -> str:

@@ -1,0 +1,290 @@
+"""The user's secrets and aliases, shared by every Shannon process."""
+
+import json
+import os
+import re
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+
+from shannon.core.errors import UserError
+from shannon.core.files import locked, set_aside, stamp
+from shannon.vault import sealing
+from shannon.vault.forms import Finder, forms_of
+from shannon.vault.places import key_file, unlocked_key_file, vault_file
+from shannon.vault.secret import PLACEHOLDER, Secret
+
+SHORTEST_VALUE = 4
+LONGEST_VALUE = 32_000
+MOST_FOUND = 500
+UNNAMED = "secret"
+_RETRY_SECONDS = 2
+
+
+def open_vault() -> "Vault":
+    return _vault_at(vault_file())
+
+
+@cache
+def _vault_at(path: Path) -> "Vault":
+    return Vault(path)
+
+
+class Vault:
+    """Reading never raises: a vault that cannot be opened looks empty, and `problem` says why."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        self._stamps: object = None
+        self._seal: sealing.Seal | None = None
+        self._problem: UserError | None = None
+        self._retry_at = 0.0
+        self._saved: dict[str, Secret] = {}
+        # Found while the vault could not be written. They are still masked by this process.
+        self._unsaved: dict[str, Secret] = {}
+        self._finder: Finder | None = None
+
+    @property
+    def problem(self) -> UserError | None:
+        with self._lock:
+            self._refresh()
+            return self._problem
+
+    def secrets(self) -> list[Secret]:
+        with self._lock:
+            self._refresh()
+            return [*self._saved.values(), *self._unsaved.values()]
+
+    def finder(self) -> Finder:
+        with self._lock:
+            self._refresh()
+            self._finder = self._finder or Finder(self.secrets())
+            return self._finder
+
+    def labelled(self, label: str) -> Secret | None:
+        with self._lock:
+            self._refresh()
+            return self._saved.get(label) or self._unsaved.get(label)
+
+    def named(self, name: str) -> Secret | None:
+        return next((secret for secret in self.secrets() if secret.name == name), None)
+
+    def text_for(self, placeholder: re.Match[str]) -> str | None:
+        """What a match of `PLACEHOLDER` stands for."""
+        secret = self.labelled(placeholder["label"])
+        if secret is None:
+            return None
+        form = placeholder["form"]
+        return forms_of(secret.value).get(form) if form else secret.value
+
+    def shown(self, text: str) -> list[tuple[int, int, str]]:
+        """Each known placeholder's place and value, for the user's eyes."""
+        values = ((found, self.text_for(found)) for found in PLACEHOLDER.finditer(text))
+        return [(*found.span(), value) for found, value in values if value is not None]
+
+    def reveal(self, text: str) -> str:
+        return PLACEHOLDER.sub(lambda found: self.text_for(found) or found[0], text)
+
+    def add(self, value: str, name: str = UNNAMED) -> Secret:
+        """Hold `value`. A name in use keeps its placeholder and bindings, and takes the value."""
+        name = _checked_name(name)
+        _check_value(value)
+        with self._changing() as held:
+            same_value = next((s for s in held.values() if s.value == value), None)
+            added = [secret for secret in held.values() if secret.origin == "added"]
+            if name == UNNAMED:
+                earlier = same_value if same_value and same_value.origin != "alias" else None
+            else:
+                earlier = next((secret for secret in added if secret.name == name), None)
+            if earlier and earlier.value != value:
+                # The old value may still work somewhere, so it stays masked.
+                old = Secret(self._new_label(UNNAMED, held), earlier.value, "found", f"old {name}")
+                held[old.label] = old
+            secret = earlier or Secret(self._new_label(name, held), value, "added")
+            held[secret.label] = secret = replace(secret, value=value, origin="added")
+        return secret
+
+    def add_alias(self, name: str, value: str) -> Secret:
+        """A name for a value that the model should not see, but may use without asking."""
+        alias = Secret(f"a:{_checked_name(name)}", value, "alias")
+        _check_value(value)
+        with self._changing() as held:
+            if any(s.value == value and s.origin == "added" for s in held.values()):
+                raise UserError("That value is held as a secret.", fix="Remove the secret first.")
+            held[alias.label] = alias
+        return alias
+
+    def mark_found(self, kinds_by_value: dict[str, str]) -> dict[str, Secret]:
+        """Hold what the detector found, and return the secret for each value. Never raises."""
+        with self._lock:
+            known = {secret.value: secret for secret in reversed(self.secrets())}
+            if kinds_by_value.keys() - known.keys():
+                try:
+                    with self._changing() as held:
+                        known = self._hold_found(kinds_by_value, held)
+                except (UserError, OSError):
+                    known = self._hold_found(kinds_by_value, self._unsaved)
+                    self._finder = None
+            return {value: known[value] for value in kinds_by_value}
+
+    def remove(self, name: str) -> Secret:
+        with self._changing() as held:
+            return held.pop(_choose(name, held).label)
+
+    def remove_found(self) -> int:
+        with self._changing() as held:
+            return len([held.pop(s.label) for s in list(held.values()) if s.origin == "found"])
+
+    def bind(self, name: str, hosts: Iterable[str] = (), programs: Iterable[str] = ()) -> Secret:
+        """Replace the hosts and programs that may be given the secret without asking."""
+        hosts, programs = tuple(map(checked_host, hosts)), tuple(map(checked_program, programs))
+        with self._changing() as held:
+            secret = _choose(name, held)
+            origin = "added" if secret.origin == "found" else secret.origin
+            held[secret.label] = replace(secret, hosts=hosts, programs=programs, origin=origin)
+            return held[secret.label]
+
+    def protect(self, method: sealing.Method, passphrase: str = "") -> None:
+        """Move the vault to another kind of keeping."""
+        with self._changing():
+            earlier, self._seal = self._seal, sealing.new_seal(method, passphrase)
+            if method == "passphrase":
+                sealing.keep_unlocked(self._seal)
+        if earlier and earlier.method == "keyring" != method:
+            sealing.forget_keyring_entry(self.path)
+        if method != "passphrase":
+            self.lock()
+
+    def unlock(self, passphrase: str) -> None:
+        sealing.keep_unlocked(sealing.read_sealed(self.path, passphrase)[0])
+        self._stamps = None
+
+    def lock(self) -> None:
+        with suppress(FileNotFoundError, PermissionError):
+            unlocked_key_file().unlink()
+
+    def reset(self) -> Path:
+        """Set aside a vault that cannot be opened, and return where it went."""
+        with self._lock, locked(self.path.with_suffix(".lock")):
+            try:
+                sealing.new_seal("keyfile")
+            except UserError:
+                set_aside(key_file())
+            return set_aside(self.path)
+
+    def _hold_found(self, kinds: dict[str, str], held: dict[str, Secret]) -> dict[str, Secret]:
+        known = {secret.value: secret for secret in (*self._saved.values(), *held.values())}
+        for value, kind in kinds.items():
+            if value not in known:
+                known[value] = Secret(self._new_label(UNNAMED, held), value, "found", kind)
+                held[known[value].label] = known[value]
+        for oldest in [s for s in held.values() if s.origin == "found"][:-MOST_FOUND]:
+            del held[oldest.label]
+        return known
+
+    def _new_label(self, name: str, held: dict[str, Secret]) -> str:
+        # Drawn at random: a hash of the value would let a guess be checked.
+        for _ in range(1000):
+            label = f"{name}.{os.urandom(2).hex()}"
+            if label not in held and label not in self._saved and not label[-4:].isalpha():
+                return label
+        return self._new_label(f"{name}-{os.urandom(2).hex()}", held)
+
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, Secret]]:
+        with self._lock, locked(self.path.with_suffix(".lock"), timeout=5):
+            self._retry_at = 0
+            self._refresh()
+            if self._problem:
+                raise self._problem
+            held = self._saved | self._unsaved
+            try:
+                yield held
+                self._seal = self._seal or sealing.default_seal()
+                content = json.dumps([asdict(secret) for secret in held.values()])
+                sealing.write_sealed(self.path, self._seal, content)
+            except BaseException:
+                self._stamps = None
+                raise
+            self._saved, self._unsaved, self._finder = held, {}, None
+            self._stamps = self._current_stamps()
+
+    def _current_stamps(self) -> object:
+        by_passphrase = self._problem or (self._seal and self._seal.method == "passphrase")
+        return stamp(self.path), by_passphrase and stamp(unlocked_key_file()) or None
+
+    def _refresh(self) -> None:
+        retry = self._problem and time.monotonic() >= self._retry_at
+        if self._current_stamps() == self._stamps and not retry:
+            return
+        before = stamp(self.path)
+        self._saved, self._finder, self._problem = {}, None, None
+        try:
+            if before is None:
+                self._seal = None
+            else:
+                self._seal, content = sealing.read_sealed(self.path, known=self._seal)
+                self._saved = {secret.label: secret for secret in _parse(content)}
+        except UserError as error:
+            self._problem = error
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            problem = f"{self.path} cannot be read: {type(error).__name__}."
+            self._problem = UserError(problem, fix="Check its permissions, or restore it.")
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
+        self._stamps = self._current_stamps() if stamp(self.path) == before else None
+
+
+def _parse(content: str) -> Iterator[Secret]:
+    for fields in json.loads(content):
+        yield Secret(**fields | {key: tuple(fields[key]) for key in ("hosts", "programs")})
+
+
+def _choose(name: str, held: dict[str, Secret]) -> Secret:
+    wanted = re.sub(r"[_ ]", "-", name.strip().strip("{}").lower())
+    matching = [secret for secret in held.values() if wanted in (secret.label, secret.name)]
+    if len(matching) == 1:
+        return matching[0]
+    if matching:
+        example = matching[0].label
+        raise UserError(f"{len(matching)} secrets have that name.", fix=f"Name one, as {example}.")
+    raise UserError("No secret has that name.", fix="`shannon secret list` shows them.")
+
+
+def _checked_name(name: str) -> str:
+    spelled = re.sub(r"[_ .]", "-", name.strip().lower())
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", spelled):
+        # The name is not repeated, in case it is the value in the wrong place.
+        raise UserError("That cannot be a name.", fix="Use up to 40 letters, digits and dashes.")
+    return spelled
+
+
+def _check_value(value: str) -> None:
+    if not SHORTEST_VALUE <= len(value.strip()) <= len(value) <= LONGEST_VALUE:
+        raise UserError(
+            f"The value has {len(value.strip()):,} characters.",
+            fix=f"Give one of {SHORTEST_VALUE} to {LONGEST_VALUE:,}.",
+        )
+    if re.search("[\0\ud800-\udfff]", value):
+        raise UserError("The value is not text.", fix="Encode it first, for example as base64.")
+    if PLACEHOLDER.search(value):
+        raise UserError("The value holds a placeholder.", fix="Give the real value.")
+
+
+def checked_host(host: str) -> str:
+    bare = re.sub(r"^[a-z]+://|(?<!:):\d+(?=/|$)|/.*", "", host.strip().lower())
+    if not re.fullmatch(r"(?:\*\.)?[a-z0-9_:][a-z0-9_.:-]{0,252}", bare):
+        fix = "Write it as api.example.com or *.example.com."
+        raise UserError(f"{host[:80]!r} is not a host.", fix=fix)
+    return bare
+
+
+def checked_program(program: str) -> str:
+    if not re.fullmatch(r"\S{1,200}", program.strip()):
+        fix = "Give one word, such as psql or ./deploy.sh."
+        raise UserError(f"{program[:80]!r} is not a program's name.", fix=fix)
+    return program.strip()
