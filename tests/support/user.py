@@ -94,7 +94,7 @@ class User:
         return run_claude(cwd, prompt, script, args, home=self.home, env=env, **options)
 
     def stop_daemon(self):
-        if any(self.data.glob("run/*/daemon.sock")):
+        if any(self.data.glob("run/*/daemon*.sock")):
             self.run("daemon", "stop")
 
 

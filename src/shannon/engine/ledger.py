@@ -49,7 +49,7 @@ class Ledger:
             "SELECT subject, count(*) FROM entries WHERE kind IN ('fired', 'read') "
             "OR (kind = 'shown' AND via = 'recall') GROUP BY subject"
         )
-        return {subject: times for subject, times in rows}
+        return {row[0]: row[1] for row in rows}
 
     def prune(self) -> None:
         """By count, not by age, so that a wrong clock deletes nothing."""

@@ -1,15 +1,16 @@
 """The interface of every feature, built in or plugged in: a function from event to outcome."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from shannon.core.config import Config, load_config
-from shannon.core.events import Event, ToolFinished, ToolProposed
+from shannon.core.events import Event, SessionStarted, ToolFinished, ToolProposed
 from shannon.core.outcome import Outcome
 from shannon.engine.ledger import Context, Ledger
 from shannon.engine.services import Services
+from shannon.memory.briefing import Item
 from shannon.notes.store import Notes, NoteStore
 
 if TYPE_CHECKING:
@@ -74,6 +75,10 @@ class Policy:
 @dataclass
 class Registry:
     policies: list[Policy] = field(default_factory=list)
+    briefing_sources: list[Callable[[SessionStarted, Scene], Iterable[Item]]] = field(
+        default_factory=list
+    )
+    """Append to this to add items to the briefing, within its one budget."""
 
     def on(
         self,

@@ -104,6 +104,12 @@ class Note:
         return digest(self.text)
 
 
+def name_for(text: str) -> str:
+    """The id of a note that was given none."""
+    words = re.findall(r"[^\W_]+", text[:200].lower().replace("'", ""))
+    return "-".join(words[:6])[:48].strip("-") or "note"
+
+
 def parse_time(text: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text)
@@ -131,7 +137,7 @@ def split_header(text: str) -> tuple[dict[str, object], str, str]:
         return (
             {**readable},
             body,
-            f"line {line} of its header is not YAML ({error[1]}). Correct it.",
+            f"line {line} is not YAML ({error[1]}). Correct it.",
         )
     if header is None:
         return {}, body, ""

@@ -1,20 +1,28 @@
 """How a note is put before the model."""
 
 from shannon.core.paths import shorten
-from shannon.core.text import clip
-from shannon.notes.format import Note
-
-MAX_SHOWN_CHARACTERS = 9_000
+from shannon.core.text import clip, one_line
+from shannon.notes.format import Note, name_for
 
 
-def show_note(note: Note, limit: int = MAX_SHOWN_CHARACTERS) -> str:
-    origin = ", from this repository's .shannon/" if note.scope == "team" else ""
-    title = f"[{note.id}{origin}]"
-    if len(title) + len(note.text) < limit:
-        return f"{title} {note.text}"
+def show_note(note: Note, limit: int | None = 9_000) -> str:
+    if note.scope == "team":
+        text = f"- [{note.id}, from this repository's .shannon/] {note.text}"
+    else:
+        text = f"- {note.text}" if _id_repeats_text(note) else f"- [{note.id}] {note.text}"
+    if limit is None or len(text) <= limit:
+        return text
     rest = f"\n(The rest is in {shorten(note.path)})"
-    return clip(f"{title} {note.text}", max(limit - len(rest), 80)) + rest
+    return clip(text, max(limit - len(rest), 80)) + rest
 
 
 def list_note(note: Note) -> str:
-    return f"- {note.id}: {note.summary}"
+    if note.description:
+        return f"- {note.id}: {note.summary}"
+    return (
+        f"- {note.id}" if _id_repeats_text(note) else f"- {note.id}: {one_line(note.summary, 70)}"
+    )
+
+
+def _id_repeats_text(note: Note) -> bool:
+    return note.id.startswith(name_for(note.body))

@@ -14,7 +14,14 @@ from shannon.core.files import locked, private_dir, read_text, write_atomic
 from shannon.core.paths import knowledge_dir, run_dir, shorten
 from shannon.core.project import Project
 from shannon.core.text import digest
-from shannon.notes.format import MAX_NOTE_BYTES, Note, read_note, render_note, split_header
+from shannon.notes.format import (
+    MAX_NOTE_BYTES,
+    Note,
+    name_for,
+    read_note,
+    render_note,
+    split_header,
+)
 from shannon.notes.places import (
     forgotten_dir,
     global_notes_dir,
@@ -64,7 +71,7 @@ def keep_note(
     _check_size(draft.text)
     body = redact(draft.text.replace("\r\n", "\n").strip())
     header = {k: redact(v) if isinstance(v, str) else v for k, v in draft.header.items()}
-    wanted = redact(draft.id) or _name_for(body)
+    wanted = redact(draft.id) or name_for(body)
     folder = project_notes_dir(project.key) if project else global_notes_dir()
     with knowledge_lock():
         prepare_knowledge()
@@ -164,11 +171,6 @@ def _check_size(text: str) -> None:
 def _numbered(note_id: str) -> Iterator[str]:
     yield note_id
     yield from (f"{note_id}-{number}" for number in count(2))
-
-
-def _name_for(text: str) -> str:
-    words = re.findall(r"[^\W_]+", text[:200].lower().replace("'", ""))
-    return "-".join(words[:6])[:48].strip("-") or "note"
 
 
 def _file_stem(note_id: str) -> str:

@@ -1,0 +1,39 @@
+BIN := .venv/bin
+CLAUDE_VERSION := 2.1.358
+MNEME_VERSION := 0.10.0
+ENVIRONMENT := .venv/.installed
+
+.PHONY: test lint bench claude model
+
+test: $(ENVIRONMENT) claude model
+	$(BIN)/pytest -q -n auto $(ARGS)
+
+lint: $(ENVIRONMENT)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(ENVIRONMENT) claude model .cache/mneme/bin/mneme-hook
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(ENVIRONMENT): pyproject.toml requirements-dev.txt
+	"$$(sh scripts/find-python)" -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt -e '.[keyring]'
+	touch $@
+
+# Without Claude Code or the model, the tests that need them skip and say why. In CI they fail.
+claude:
+	@grep -qs '"version": "$(CLAUDE_VERSION)"' .cache/claude/node_modules/@anthropic-ai/claude-code/package.json || \
+	npm install --silent --no-package-lock --prefix .cache/claude @anthropic-ai/claude-code@$(CLAUDE_VERSION) || \
+	echo "Claude Code could not be installed (is npm there?): the end-to-end tests will skip."
+
+model: $(ENVIRONMENT)
+	@home=$$(mktemp -d); \
+	env -u XDG_CONFIG_HOME -u XDG_DATA_HOME -u XDG_CACHE_HOME HOME="$$home" HF_HOME="$(CURDIR)/.cache/huggingface" \
+	$(BIN)/shannon model fetch </dev/null || echo "No embedding model: the tests of recall by meaning will skip."; \
+	rm -rf "$$home"
+
+.cache/mneme/bin/mneme-hook:
+	"$$(sh scripts/find-python)" -m venv .cache/mneme
+	.cache/mneme/bin/pip install --quiet mneme-hq==$(MNEME_VERSION)

@@ -1,0 +1,83 @@
+"""The hook process. It runs under `python -I -S` at every tool call, and only relays.
+
+Even `os` and `socket` cost more to import than the daemon takes to answer, and this file is
+compiled on each run, so whatever is not needed every time belongs in `fallback`.
+"""
+
+import _socket
+import posix
+import sys
+
+FORWARDED = (b"SHANNON_", b"CLAUDE_", b"MNEME_", b"XDG_", b"HF_", b"PATH", b"HOME", b"TMPDIR")
+PLACES = (b"XDG_CONFIG_HOME", b"XDG_CACHE_HOME", b"CLAUDE_CONFIG_DIR")
+
+
+def address(env: "dict[bytes, bytes]") -> "tuple[bytes, str]":
+    """The daemon's folder and name. Other config folders get a daemon of their own."""
+    data = env.get(b"XDG_DATA_HOME", b"")
+    if data[:1] != b"/":
+        data = env.get(b"HOME", b"") + b"/.local/share"
+    places = int.from_bytes(b"".join([env.get(name, b"") for name in PLACES])) % 4294967291
+    folder = data + b"/shannon/run/" + posix.uname().nodename.encode()
+    return folder, f"daemon-{places:x}" if places else "daemon"
+
+
+def connect(env: "dict[bytes, bytes]", kind: bytes, patience: float) -> _socket.socket:
+    """A connection that the daemon has accepted, or OSError."""
+    folder, name = address(env)
+    posix.chdir(folder)  # A socket's path is limited to about 100 bytes; a relative one is short.
+    link = _socket.socket(_socket.AF_UNIX)
+    link.settimeout(patience)
+    link.connect(name + ".sock")
+    fields = [k + b"=" + v for k, v in env.items() if k.startswith(FORWARDED)]
+    header = b"\0".join([kind, b"%d" % posix.stat(__file__).st_ctime_ns, *fields])
+    link.sendall(b"%08d%s" % (len(header), header))
+    if (greeting := link.recv(1)) != b"+":
+        link.close()
+        raise ConnectionError(greeting)
+    return link
+
+
+def relay(env: "dict[bytes, bytes]", part: str, payload: bytes, patience: float = 0.5) -> bytes:
+    link = connect(env, b"hook " + part.encode(), patience)
+    link.settimeout(12)
+    link.sendall(payload)
+    link.shutdown(_socket.SHUT_WR)
+    answer = b""
+    while chunk := link.recv(65536):
+        answer += chunk
+    if answer[-1:] != b"\n":
+        raise ConnectionResetError
+    return answer[:-1]
+
+
+def main(part: str = "") -> None:
+    env = posix.environ
+    try:
+        payload = open(0, "rb", 0).readall()  # noqa: SIM115
+        if b"SHANNON_INSIDE" not in env:
+            try:
+                if env.get(b"SHANNON_DAEMON") == b"0":
+                    raise InterruptedError
+                answer = relay(env, part, payload)
+            except OSError as cause:
+                load_packages()
+                from shannon.claude.fallback import answer_anyway
+
+                answer = answer_anyway(env, part, payload, cause)
+            while answer:
+                answer = answer[posix.write(1, answer) :]
+    finally:
+        posix._exit(0)  # Claude Code takes status 2 as "block", and any other as a failure.
+
+
+def load_packages() -> None:
+    if sys.flags.no_site:
+        import site
+
+        site.main()
+        sys.path.append(__file__.rsplit("/", 3)[0])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])

@@ -1,0 +1,70 @@
+"""When the daemon does not answer: start it, or else run the engine in this process."""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+from shannon.claude import client
+from shannon.claude.launch import DaemonFiles, start_daemon
+from shannon.core.paths import config_dir
+
+OTHER_VERSION = b"v"
+_RETRY_SECONDS = 60
+
+
+def answer_anyway(env: dict[bytes, bytes], part: str, payload: bytes, cause: OSError) -> bytes:
+    trouble = ""
+    if isinstance(cause, TimeoutError):
+        trouble = "is not answering"
+    elif cause.args == (OTHER_VERSION,):
+        trouble = "belongs to another install of Shannon"
+    elif not isinstance(cause, InterruptedError):
+        try:
+            return _through_new_daemon(env, part, payload)
+        except OSError as error:
+            trouble = f"could not be started ({error.strerror or 'it ended at once'})"
+    try:
+        from shannon.claude.hook import answer_hook
+        from shannon.engine.engine import Engine
+
+        engine = Engine()
+        text_env = {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}
+        answer = answer_hook(engine, payload, text_env, part, daemon_trouble=trouble)
+        engine.close(timeout=20)
+    except Exception as error:
+        return _broken_install(payload, error)
+    return answer
+
+
+def _through_new_daemon(env: dict[bytes, bytes], part: str, payload: bytes) -> bytes:
+    files = DaemonFiles.current()
+    with suppress(FileNotFoundError):
+        if 0 <= time.time() - files.failed.stat().st_mtime < _RETRY_SECONDS:
+            raise ConnectionError
+    # Another hook may be starting one, or the last one may be on its way out.
+    for _ in range(20):
+        started = start_daemon(files)
+        try:
+            return client.relay(env, part, payload, patience=3 if started else 1)
+        except (FileNotFoundError, ConnectionError) as error:
+            if started and started.poll() not in (None, 0, -9):
+                files.failed.touch()
+                raise
+            if started or error.args == (OTHER_VERSION,):
+                raise
+            time.sleep(0.015)
+    raise ConnectionError
+
+
+def _broken_install(payload: bytes, error: Exception) -> bytes:
+    """Rules must not vanish in silence, and a user who has none must not be stopped."""
+    message = f"Shannon's install is broken ({type(error).__name__}). Install it again."
+    with suppress(ValueError, LookupError, TypeError):
+        event = json.loads(payload)["hook_event_name"]
+        if event == "SessionStart":
+            return json.dumps({"systemMessage": message}).encode()
+        if event == "PreToolUse" and any(config_dir().glob("*.rules")):
+            decision = {"permissionDecision": "ask", "permissionDecisionReason": message}
+            return json.dumps({"hookSpecificOutput": {"hookEventName": event, **decision}}).encode()
+    return b""

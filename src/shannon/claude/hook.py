@@ -1,0 +1,75 @@
+"""One hook call, from payload to answer."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from shannon.claude.answers import ROOM_PER_PART, Answer, write_answers
+from shannon.claude.payloads import Payload, read_event
+from shannon.core.errors import UserError
+from shannon.core.files import locked, write_atomic
+from shannon.core.paths import run_dir
+from shannon.core.text import digest
+from shannon.engine.engine import Engine
+from shannon.engine.faults import record_fault
+
+_SIBLING_SECONDS = 20
+
+
+def answer_hook(
+    engine: Engine, raw: bytes, env: Mapping[str, str], part: str = "", daemon_trouble: str = ""
+) -> bytes:
+    """`part` is like `2/5` where several handlers share one event's text. Never raises."""
+    try:
+        payload = json.loads(raw.decode("utf-8-sig", "replace"))
+        if not isinstance(payload, dict):
+            raise ValueError("the payload is not a JSON object")
+        number, handlers = map(int, (part or "1/1").split("/"))
+
+        def work_out() -> list[Answer]:
+            return _answers(engine, payload, env, handlers, daemon_trouble)
+
+        answer = work_out()[0] if handlers == 1 else _share(raw, number, work_out)
+    except Exception as error:
+        record_fault("hook", error)
+        return b""
+    return json.dumps(answer).encode() if answer else b""
+
+
+def _answers(
+    engine: Engine, payload: Payload, env: Mapping[str, str], handlers: int, daemon_trouble: str
+) -> list[Answer]:
+    event = read_event(payload, env, handlers * ROOM_PER_PART)
+    if event is None:
+        return [{}] * handlers
+    outcome = engine.handle(event)
+    if daemon_trouble and engine.first_time(event.session.id, "daemon"):
+        problem = UserError(f"Shannon's daemon {daemon_trouble}.", fix="See `shannon doctor`.")
+        notice = f"{record_fault('daemon', problem)} Hooks still work, more slowly."
+        outcome = replace(outcome, notices=(*outcome.notices, notice))
+    return write_answers(payload["hook_event_name"], outcome, handlers)
+
+
+def _share(raw: bytes, number: int, work_out: Callable[[], list[Answer]]) -> Answer:
+    """The handlers of one event run at once. The first to come works out every part, so that the
+    engine sees the event once, and each of the others takes its own."""
+    folder = run_dir() / "parts"
+    name = digest(raw.decode("latin-1"))
+    mine = folder / f"{name}.{number}"
+    answers = None
+    with suppress(OSError, UserError), locked(run_dir() / "parts.lock", timeout=10):
+        for left in folder.glob("*"):
+            if abs(time.time() - left.stat().st_mtime) > _SIBLING_SECONDS:
+                left.unlink()
+        if mine.exists():
+            taken: Answer = json.loads(mine.read_bytes())
+            mine.unlink()
+            return taken
+        answers = work_out()
+        for other, answer in enumerate(answers, 1):
+            if other != number:
+                write_atomic(folder / f"{name}.{other}", json.dumps(answer), durable=False)
+    # With nowhere to write, each handler works it out for itself, and all get the same parts.
+    return (answers or work_out())[number - 1]

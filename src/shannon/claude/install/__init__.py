@@ -1,0 +1,1 @@
+"""Wiring Shannon into Claude Code, and taking it out again."""
