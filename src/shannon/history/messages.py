@@ -78,6 +78,10 @@ class Message:
     def calls(self) -> tuple[ToolUse, ...]:
         return tuple(block for block in self.blocks if isinstance(block, ToolUse))
 
+    def with_text(self, text: str) -> "Message":
+        others = (block for block in self.blocks if not isinstance(block, Text))
+        return Message(self.role, (*others, Text(text)))
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:

@@ -86,3 +86,30 @@ def charge(connection: sqlite3.Connection, session: str, usage: Usage, cost: flo
         cache_write = cache_write + ?, cost = cost + ? WHERE id = ?""",
         (*astuple(usage), cost or 0, session),
     )
+
+
+def derive_session(
+    connection: sqlite3.Connection,
+    source: str,
+    origin: str,
+    head: str | None,
+    base: str | None,
+    session: str = "",
+) -> str:
+    """A new, unnamed session in the project and folder of `source`."""
+    session, now = session or new_id(), time.time()
+    connection.execute(
+        """INSERT INTO sessions (id, project, cwd, title, head, origin, parent, base, created,
+            updated)
+        SELECT ?, project, cwd, title, ?, ?, id, ?, ?, ? FROM sessions WHERE id = ?""",
+        (session, head, origin, base, now, now, source),
+    )
+    return session
+
+
+def keep_earlier(connection: sqlite3.Connection, session: str, why: str) -> str:
+    """Keep the session's present path reachable, before its head moves elsewhere."""
+    head = connection.execute("SELECT head FROM sessions WHERE id = ?", (session,)).fetchone()[0]
+    kept = derive_session(connection, session, "earlier", head, None)
+    connection.execute("UPDATE sessions SET description = ? WHERE id = ?", (f"before {why}", kept))
+    return kept

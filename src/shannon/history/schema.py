@@ -41,6 +41,7 @@ MIGRATIONS = [
         id TEXT PRIMARY KEY, parent TEXT, number INTEGER NOT NULL, turn INTEGER NOT NULL,
         moved INTEGER NOT NULL, keep INTEGER) WITHOUT ROWID;
     CREATE INDEX nodes_by_turn ON nodes (turn);
+    CREATE INDEX nodes_by_parent ON nodes (parent);
     CREATE TABLE messages (
         turn INTEGER NOT NULL, position INTEGER NOT NULL, role TEXT NOT NULL, blocks TEXT NOT NULL,
         PRIMARY KEY (turn, position));
@@ -54,6 +55,7 @@ MIGRATIONS = [
         key INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, kind TEXT NOT NULL,
         session TEXT NOT NULL, at REAL NOT NULL, changes TEXT NOT NULL,
         files TEXT NOT NULL DEFAULT 'null', undone REAL);
+    CREATE INDEX operations_by_session ON operations (session);
     CREATE TABLE locks (key INTEGER PRIMARY KEY AUTOINCREMENT, sealed BLOB NOT NULL);
     CREATE VIRTUAL TABLE search USING fts5 (
         said, tools, tokenize = 'porter unicode61 remove_diacritics 2')

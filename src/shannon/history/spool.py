@@ -38,19 +38,26 @@ class Spool:
         if kind != self._kind:
             self._put(f"{'' if self._size else position}{_SEPARATOR}{kind}", self._size)
             self._kind, self._tail, self._tail_at, self._filtered = kind, "", self._size, False
-        text = text.replace(_SEPARATOR, " ")
+        text = text.replace(_SEPARATOR, " ").encode("utf-8", "replace").decode()
         self._tail += text
         safe = clean(self._tail)
-        if self._filtered or safe != self._tail:
+        self._filtered = self._filtered or safe != self._tail
+        if self._filtered:
             self._put(safe, self._tail_at)
             os.ftruncate(self._descriptor, self._size)
-            self._filtered = True
-            return
-        self._put(text, self._size)
+        else:
+            self._put(text, self._size)
         if len(self._tail) > 2 * _LOOK_BACK:
-            cut = max(self._tail.rfind(space, 0, -_LOOK_BACK) for space in " \n。") + 1
-            self._tail_at += len(self._tail[:cut].encode())
-            self._tail = self._tail[cut:]
+            self._settle(safe)
+
+    def _settle(self, safe: str) -> None:
+        """Stop filtering again what lies well behind, unless a hidden part is still open."""
+        recent = self._tail[-2 * _LOOK_BACK :]
+        if safe.endswith(recent):
+            space = max(recent.rfind(character, 0, _LOOK_BACK) for character in " \n")
+            self._tail = recent[space + 1 if space >= 0 else _LOOK_BACK // 2 :]
+            self._tail_at = self._size - len(self._tail.encode())
+            self._filtered = False
 
     def clear(self) -> None:
         if self._size:

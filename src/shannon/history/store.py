@@ -93,9 +93,10 @@ class History:
     def sessions(
         self, project: Project | None = None, *, deleted: bool = False
     ) -> list[Conversation]:
-        """Newest first. `deleted=True` lists the deleted ones instead."""
+        """Newest first, without earlier versions. `deleted=True` lists the deleted instead."""
         return self.select_sessions(
-            """(head IS NOT NULL OR title != '') AND deleted = ?1
+            """(head IS NOT NULL OR title != '' OR lock IS NOT NULL)
+            AND deleted = ?1 AND origin != 'earlier'
             AND (?2 = '[]' OR project IN (SELECT value FROM json_each(?2)))""",
             deleted,
             json.dumps(project.keys if project else []),
@@ -106,7 +107,7 @@ class History:
 
     def latest(self, project: Project) -> Conversation | None:
         """What `--continue` reopens."""
-        own = (s for s in self.sessions(project) if s.origin not in ("child", "earlier"))
+        own = (s for s in self.sessions(project) if s.origin != "child")
         return next(own, None)
 
     def find(self, reference: str, project: Project | None = None) -> Conversation:

@@ -1,0 +1,78 @@
+"""A project's conversations as a tree, in which each turn is drawn once."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from shannon.core.project import Project
+from shannon.history.model import Conversation
+from shannon.history.store import History
+from shannon.history.walking import IN_LIST, as_list, chain
+
+
+@dataclass(slots=True)
+class Branch:
+    session: Conversation
+    turns: list[str]
+    """Ids of the turns drawn under it: the end of its path. Load them with `history.turns`."""
+    fork: str | None
+    """The turn, drawn under another session, that it hangs from."""
+    branches: list["Branch"] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    depth: int
+    session: Conversation
+    turn: str | None = None
+    """None on the session's own row."""
+
+
+def branches(history: History, project: Project | None, *, earlier: bool = True) -> list[Branch]:
+    """The trees, the one last used first."""
+    sessions = history.sessions(project)
+    if earlier:
+        sessions += history.select_sessions(
+            f"origin = 'earlier' AND NOT deleted AND (NOT ? OR project {IN_LIST})",
+            *(bool(project), as_list(project.keys if project else ())),
+        )
+    roots: list[Branch] = []
+    by_session: dict[str, Branch] = {}
+    by_turn: dict[str, Branch] = {}
+    for session in sorted(sessions, key=lambda session: session.created):
+        path = [] if session.locked else [node.id for node in chain(history, session.head)]
+        own = [turn for turn in path if turn not in by_turn]
+        fork = path[-len(own) - 1] if len(own) < len(path) else session.base
+        branch = Branch(session, own, fork if fork in by_turn else None)
+        holder = by_turn.get(branch.fork or "") or by_session.get(session.parent or "")
+        (holder.branches if holder else roots).append(branch)
+        by_session[session.id] = branch
+        by_turn.update(dict.fromkeys(own, branch))
+    return sorted(roots, key=_last_used, reverse=True)
+
+
+def outline(history: History, project: Project | None, *, earlier: bool = True) -> list[Row]:
+    return [row for root in branches(history, project, earlier=earlier) for row in rows_of(root)]
+
+
+def rows_of(root: Branch) -> Iterator[Row]:
+    """From top to bottom, each branch straight after the turn that it hangs from."""
+    pending: list[Row | tuple[Branch, int]] = [(root, 0)]
+    while pending:
+        if isinstance(item := pending.pop(), Row):
+            yield item
+            continue
+        branch, depth = item
+        hanging: dict[str | None, list[tuple[Branch, int]]] = defaultdict(list)
+        for child in branch.branches:
+            hanging[child.fork].append((child, depth + 1))
+        for turn in reversed([None, *branch.turns]):
+            pending += reversed(hanging.get(turn, []))
+            pending.append(Row(depth, branch.session, turn))
+
+
+def _last_used(root: Branch) -> float:
+    family = [root]
+    for branch in family:
+        family.extend(branch.branches)
+    return max(branch.session.updated for branch in family)
