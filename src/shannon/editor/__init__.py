@@ -1,0 +1,1 @@
+"""A vim with no terminal in it. Start at `editor.Editor`."""

@@ -1,0 +1,222 @@
+"""The commands of Normal and Visual mode that are neither motions nor operators."""
+
+from collections.abc import Callable
+from string import ascii_letters, digits
+
+from shannon.editor import cells, regions, search
+from shannon.editor.insert import begin_typing
+from shannon.editor.model import (
+    Command,
+    CommandError,
+    Mode,
+    Position,
+    Reading,
+    Register,
+    check_size,
+)
+from shannon.editor.notation import Text, spell, unspell
+from shannon.editor.operators import add_to_number, join_rows, swap_case
+from shannon.editor.put import put, put_over_selection
+from shannon.editor.view import View
+
+Action = Callable[[View, Command], Reading[None] | None]
+VISUAL_MODES = {"v": Mode.VISUAL, "V": Mode.VISUAL_LINE, "<C-v>": Mode.VISUAL_BLOCK}
+
+
+def _characters_ahead(view: View, count: int) -> list[str]:
+    return cells.characters(view.line[view.column :])[:count]
+
+
+def replace_characters(view: View, command: Command) -> None:
+    old, character = _characters_ahead(view, command.count), command.argument
+    if len(old) < command.count:
+        raise CommandError
+    if character == "\t":
+        view.play([*str(command.count), "R", "<Tab>", "<Esc>"])
+        return
+    end = Position(view.row, view.column + len("".join(old)))
+    breaks = character in "\r\n"
+    end = view.splice(view.cursor, end, "\n" if breaks else character * command.count)
+    view.go(end.row, max(end.column - 1, 0))
+
+
+def switch_case(view: View, command: Command) -> None:
+    old = "".join(_characters_ahead(view, command.count))
+    if not old:
+        raise CommandError
+    view.go(*view.splice(view.cursor, Position(view.row, view.column + len(old)), swap_case(old)))
+
+
+def join(view: View, command: Command) -> None:
+    count, available = max(command.count, 2), len(view.lines) - view.row
+    if count == 2 and available < 2:
+        raise CommandError
+    command.given = min(count, available)
+    join_rows(view, command.given, spaced=command.name == "J")
+
+
+def add(view: View, command: Command) -> None:
+    amount = command.count if command.name == "<C-a>" else -command.count
+    view.begin_change()
+    result = add_to_number(view.line, view.column, amount)
+    if result is None:
+        raise CommandError
+    view.set_line(view.row, result[0])
+    view.go(view.row, result[1])
+
+
+def _repeatable(action: Callable[[View, Command], None], *, even_failing: bool = False) -> Action:
+    def repeatable(view: View, command: Command) -> None:
+        if even_failing:
+            view.remember_change(command)
+        action(view, command)
+        view.remember_change(command)
+
+    return repeatable
+
+
+def undo(view: View, command: Command) -> None:
+    back = command.name == "u"
+    view.aim = None
+    for _ in range(command.count):
+        origin = view.cursor
+        position = view.buffer.undo(origin) if back else view.buffer.redo(origin)
+        if position is None:
+            raise CommandError(f"Already at the {'oldest' if back else 'newest'} change")
+        view.jumps.leave(view.clamped(view.cursor))
+        view.go(*view.clamped(position))
+
+
+def repeat(view: View, command: Command) -> None:
+    change = view.last_change
+    if change is None:
+        raise CommandError
+    register = command.register or change.register
+    if register.isdigit() and register not in "09" and not command.register:
+        register = str(int(register) + 1)
+    given = change.given if change.extent else command.given or change.given
+    if change.extent:
+        regions.select_again(view, change.extent)
+    view.play([*(['"', register] if register else []), *str(given or ""), *change.keys])
+
+
+def record(view: View, command: Command) -> None:
+    if view.recording:
+        view.shared.registers.store(view.recording, Register.of(spell(view.recorded[:-1])))
+        view.recording = ""
+    elif command.argument in ascii_letters + digits + '"':
+        view.recording, view.recorded = command.argument, []
+    else:
+        raise CommandError
+
+
+def play_macro(view: View, command: Command) -> None:
+    name = view.shared.last_macro if command.argument == "@" else command.argument
+    if not name:
+        raise CommandError("No macro has been played yet")
+    view.shared.last_macro = name
+    text = view.register(name).text
+    keys = [":", "<C-u>", Text(text), "<CR>"] if name == ":" else unspell(text)
+    check_size(len(keys) * command.count)
+    view.play(keys * command.count)
+
+
+def set_mark(view: View, command: Command) -> None:
+    if command.argument in ("'", "`"):
+        view.jumps.leave(view.cursor)
+        view.jumps.leave(view.cursor)  # Twice, so that staying here does not take it back.
+    elif command.argument in ascii_letters + "[]":
+        view.buffer.marks[command.argument] = view.cursor
+    else:
+        raise CommandError
+
+
+def travel(view: View, command: Command) -> None:
+    steps = -command.count if command.name == "<C-o>" else command.count
+    view.go(*view.clamped(view.jumps.travel(view.cursor, steps)))
+    view.host.reveal(view.row)
+
+
+def visit_change(view: View, command: Command) -> None:
+    buffer, steps = view.buffer, -command.count if command.name == "g;" else command.count
+    index = max(0, min(buffer.change_index + steps, len(buffer.changes) - 1))
+    if not buffer.changes or (index - buffer.change_index) * steps <= 0:
+        raise CommandError("No more changes that way")
+    buffer.change_index = index
+    view.go(*buffer.changes[index])
+
+
+def select(view: View, command: Command) -> None:
+    mode = VISUAL_MODES[command.name]
+    if view.mode is mode:
+        escape(view, command)
+        return
+    starts = not view.mode.is_visual
+    view.mode = mode
+    if starts:
+        view.anchor = view.cursor
+    if starts and command.count > 1:
+        view.play([*str(command.count - 1), "j" if mode is Mode.VISUAL_LINE else "l"])
+
+
+def select_last(view: View, command: Command) -> None:
+    last = view.buffer.selection
+    if last is None or last.anchor.row > view.last_row:
+        raise CommandError
+    view.end_selection()
+    view.mode, view.anchor, view.cursor, view.aim = last
+
+
+def escape(view: View, command: Command) -> None:
+    if view.mode.is_visual:
+        view.end_selection()
+        view.aim = None
+
+
+def other_end(view: View, command: Command) -> None:
+    anchor, cursor = view.anchor, view.cursor
+    if command.name == "o" or view.mode is not Mode.VISUAL_BLOCK:
+        view.anchor = cursor
+        view.go(*anchor)
+        return
+    left, right = regions.block_cells(view, anchor, cursor)
+    if view.at_cell(cursor.row, right) == cursor:
+        left, right = right, left
+    view.anchor = view.at_cell(anchor.row, left)
+    view.cursor, view.aim = view.at_cell(cursor.row, right), right
+
+
+def substitute_again(view: View, command: Command) -> None:
+    view.play([":", Text("%s//~/&" if command.name == "g&" else "&"), "<CR>"])
+
+
+_SHARED: dict[str, Action] = {
+    **dict.fromkeys(VISUAL_MODES, select),
+    **dict.fromkeys(("gn", "gN"), search.select_match),
+    **dict.fromkeys(("<C-o>", "<Tab>"), travel),
+    "gv": select_last,
+    "<Esc>": escape,
+    "q": record,
+    "@": play_macro,
+    "m": set_mark,
+}
+_PUTS = ("p", "P", "gp", "gP")
+# What a read-only buffer refuses before it starts.
+EDITING_ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("i", "a", "I", "A", "o", "O", "R", "gi", "gI"), begin_typing),
+    **dict.fromkeys(_PUTS, _repeatable(put, even_failing=True)),
+    **dict.fromkeys(("J", "gJ"), _repeatable(join)),
+    **dict.fromkeys(("<C-a>", "<C-x>"), _repeatable(add, even_failing=True)),
+    **dict.fromkeys(("u", "<C-r>"), undo),
+    **dict.fromkeys(("&", "g&"), substitute_again),
+    "r": _repeatable(replace_characters),
+    "~": _repeatable(switch_case),
+    ".": repeat,
+}
+NORMAL_ACTIONS = {**_SHARED, **EDITING_ACTIONS, **dict.fromkeys(("g;", "g,"), visit_change)}
+VISUAL_ACTIONS = {
+    **_SHARED,
+    **dict.fromkeys(_PUTS, put_over_selection),
+    **dict.fromkeys("oO", other_end),
+    "<C-c>": escape,
+}

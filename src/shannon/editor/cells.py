@@ -1,0 +1,119 @@
+"""Characters as the user sees them: a base with its combining marks, one or more cells wide."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+BLANKS = (" ", "\t")
+BLANK, PUNCTUATION, WORD, EMOJI = range(4)
+# A word ends where the script changes, because these scripts are written without spaces.
+SCRIPTS = (
+    ((0x2600, 0x27BF), (0x2B50, 0x2B55), (0x1F1E6, 0x1F1FF), (0x1F300, 0x1FAFF)),
+    ((0x2070, 0x207F),),
+    ((0x2080, 0x2094),),
+    ((0x2800, 0x28FF),),
+    ((0x3040, 0x309F),),
+    ((0x30A0, 0x30FF),),
+    ((0x3300, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x2FA1F)),
+    ((0xAC00, 0xD7A3),),
+)
+
+
+@lru_cache(maxsize=4096)
+def word_class(character: str) -> int:
+    """Neighbours of one class form a word. The end of a line, "", is blank."""
+    if not character:
+        return BLANK
+    code, category = ord(character[0]), unicodedata.category(character[0])
+    if character in BLANKS or category[0] == "Z":
+        return BLANK
+    if code < 0x100:
+        letter = category in ("Lu", "Ll", "Nd") or character == "_" or code >= 0xC0
+        return WORD if letter else PUNCTUATION
+    for number, ranges in enumerate(SCRIPTS, EMOJI):
+        if any(first <= code <= last for first, last in ranges):
+            return number
+    return PUNCTUATION if category[0] in "PS" or category == "Cf" else WORD
+
+
+def is_combining(character: str) -> bool:
+    return character >= "\u0300" and unicodedata.category(character)[0] == "M"
+
+
+def next_column(line: str, column: int) -> int:
+    column += 1
+    while column < len(line) and is_combining(line[column]):
+        column += 1
+    return min(column, len(line))
+
+
+def character_start(line: str, column: int) -> int:
+    while 0 < column < len(line) and is_combining(line[column]):
+        column -= 1
+    return column
+
+
+def previous_column(line: str, column: int) -> int:
+    return character_start(line, max(column - 1, 0))
+
+
+def last_column(line: str) -> int:
+    return previous_column(line, len(line))
+
+
+def characters(line: str) -> list[str]:
+    return [line[start:end] for start, end, _, _ in spans(line, 1)]
+
+
+def indent_end(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))
+
+
+def first_nonblank(line: str) -> int:
+    return min(indent_end(line), last_column(line))
+
+
+def character_width(character: str, cell: int, tabstop: int) -> int:
+    if character == "\t":
+        return tabstop - cell % tabstop
+    if character < " " or character == "\x7f":
+        return 2  # Shown as ^A.
+    return 2 if character >= "\u1100" and unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def spans(line: str, tabstop: int) -> Iterator[tuple[int, int, int, int]]:
+    """For each character: its column, the next column, its cell and the next cell."""
+    column = cell = 0
+    while column < len(line):
+        end = next_column(line, column)
+        after = cell + character_width(line[column], cell, tabstop)
+        yield column, end, cell, after
+        column, cell = end, after
+
+
+def _is_plain(line: str) -> bool:
+    return line.isascii() and line.isprintable()
+
+
+def cell_of(line: str, column: int, tabstop: int) -> int:
+    """The first cell of the character at `column`."""
+    before = line[:column]
+    if _is_plain(before):
+        return len(before)
+    return max(after for _, _, _, after in spans(before, tabstop))
+
+
+def last_cell_of(line: str, column: int, tabstop: int) -> int:
+    cell = cell_of(line, column, tabstop)
+    return cell + character_width(line[column : column + 1] or " ", cell, tabstop) - 1
+
+
+def width_of(line: str, tabstop: int) -> int:
+    return cell_of(line, len(line), tabstop)
+
+
+def column_at(line: str, cell: int, tabstop: int) -> int:
+    """The column of the character that covers `cell`, or the line's length past its end."""
+    if _is_plain(line[: cell + 1]):
+        return min(cell, len(line))
+    return next((start for start, _, _, after in spans(line, tabstop) if after > cell), len(line))
