@@ -44,7 +44,7 @@ esac
 "$shannon" install
 echo
 if [ "$model" = yes ]; then
-  "$shannon" model fetch || echo "Recall is by words only until \`shannon model fetch\` succeeds."
+  "$shannon" model fetch --ask || echo "Recall is by words only until \`shannon model fetch\` succeeds."
 else
   "$shannon" config set recall.download false
 fi

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from shannon.claude.launch import DaemonFiles
 from tests.support.user import User
 
 PEERS = Path(__file__).parents[1] / ".cache"
@@ -74,3 +75,12 @@ def race(jobs: Mapping[str, Callable[[], object]], rounds: int = 40) -> dict[str
             job()
             times[name].append((time.perf_counter() - started) * 1000)
     return {name: statistics.median(taken[1:]) for name, taken in times.items()}
+
+
+def wait_until_daemon_rests() -> None:
+    """Let it finish what a session's start sets off, such as indexing."""
+    command = ["ps", "-o", "time=", "-p", str(DaemonFiles.current().running())]
+    before = None
+    while (used := subprocess.run(command, capture_output=True).stdout) != before:
+        before = used
+        time.sleep(2)

@@ -54,7 +54,7 @@ def relay(env: "dict[bytes, bytes]", part: str, payload: bytes, patience: float 
 def main(part: str = "") -> None:
     env = posix.environ
     try:
-        payload = open(0, "rb", 0).readall()  # noqa: SIM115
+        payload = open(0, "rb", 0, closefd=False).readall()  # noqa: SIM115
         if b"SHANNON_INSIDE" not in env:
             try:
                 if env.get(b"SHANNON_DAEMON") == b"0":

@@ -17,8 +17,6 @@ TAG = "_shannon_hook"
 """Holds `name:digest`. The digest tells an entry that the user changed from an outdated one."""
 BRIEFING_HANDLERS = 5
 MCP_RELAY = Path(client.__file__).with_name("mcp_relay.py")
-# After these tools a hook can change something: mask a secret, or report what a command wrote.
-_WAITED_FOR = "Bash|Read|Grep|WebFetch|mcp__.*"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +47,7 @@ HOOKS = (
     Hook("SubagentStart", "subagent"),
     Hook("UserPromptSubmit", "prompt"),
     Hook("PreToolUse", "before-tool"),
-    Hook("PostToolUse", "after-tool", matcher=f"^({_WAITED_FOR})$"),
-    Hook("PostToolUse", "after-other-tool", matcher=f"^(?!({_WAITED_FOR})$)", waited_for=False),
+    Hook("PostToolUse", "after-tool"),
     Hook("PostToolUseFailure", "after-failure"),
     Hook("PreCompact", "compact", timeout=60),
     Hook("Stop", "stop"),

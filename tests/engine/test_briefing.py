@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from shannon.core.text import estimate_tokens
+from tests.support.corpus import filler, store_notes
+from tests.support.user import context_of
+
+
+def briefing(user, source="startup", **fields):
+    payload = user.payload("SessionStart", source=source, **fields)
+    answers = [user.run("hook", "--part", f"{n}/5", stdin=payload).stdout for n in (3, 1, 2, 5, 4)]
+    return [context_of(json.loads(answer or "{}")) for answer in answers]
+
+
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+@pytest.mark.parametrize("notes", [1, 6, 300])
+def test_thirty_kilobytes_arrive_whole(user, notes):
+    texts = store_notes(user, [filler(n, 30 * 1024 // notes) for n in range(notes)])
+    parts = briefing(user)
+    assert max(map(units, parts)) <= 10_000
+    arrived = set(" ".join(parts).split())
+    assert all(set(text.split()) <= arrived for text in texts)
+
+
+def test_emoji_count_twice_against_the_limit(user):
+    store_notes(user, [f"{n} " + "🍐" * 300 for n in range(24)])
+    parts = briefing(user)
+    assert max(map(units, parts)) <= 10_000
+    assert "".join(parts).count("🍐") == 24 * 300
+
+
+def test_past_the_budget_rules_come_first_whole_and_the_rest_is_counted(user):
+    texts = store_notes(user, [filler(n, 200) for n in range(300)])
+    user.run("remember", "--pin", "No co-author trailers.")
+    parts = briefing(user)
+    whole = "\n".join(parts)
+    shown = sum(text in whole for text in texts)
+    assert max(map(units, parts)) <= 10_000
+    assert estimate_tokens(whole) <= 8000
+    assert parts[1].index("No co-author trailers.") < parts[1].index("topic")
+    assert 50 < shown < 300
+    assert int(whole.partition(" notes left out")[0].split()[-1]) >= 300 - shown
+
+
+def test_one_handler_alone_stays_within_its_limit(user):
+    store_notes(user, [filler(n, 200) for n in range(300)])
+    text = context_of(user.hook("SessionStart", source="startup"))
+    assert 9_000 < units(text) <= 10_000
+    assert "left out for size" in text
+
+
+@pytest.mark.parametrize("source", ["compact", "clear"])
+def test_a_new_context_is_told_again(user, source):
+    user.run("remember", "No co-author trailers.")
+    user.hook("SessionStart", source="startup")
+    assert "No co-author trailers." in context_of(user.hook("SessionStart", source=source))
+
+
+def test_a_resumed_session_gets_only_what_changed(user):
+    for name in ("same", "changed", "dropped"):
+        user.run("remember", "--id", name, f"First {name}.")
+    user.hook("SessionStart", source="startup")
+    assert user.hook("SessionStart", source="resume") == {}
+    user.run("memory", "edit", "changed", "--text", "Second text.")
+    user.run("memory", "forget", "dropped")
+    user.run("remember", "Brand new.")
+    text = context_of(user.hook("SessionStart", source="resume"))
+    assert all(expected in text for expected in ("Second text.", "Brand new.", "apply:\n- dropped"))
+    assert "First" not in text
+    assert user.hook("SessionStart", source="resume") == {}
+
+
+def test_a_subagent_gets_pinned_notes_and_an_index(user):
+    user.run("remember", "--pin", "No co-author trailers.")
+    user.run("remember", "--id", "deploy", "--description", "Deploy with make ship", "Long story.")
+    text = context_of(user.hook("SubagentStart", agent_id="helper"))
+    assert "No co-author trailers." in text
+    assert "deploy: Deploy with make ship" in text
+    assert "Long story." not in text
+
+
+@pytest.mark.parametrize(
+    ("window", "warning"), [(100_000, ""), (30_000, "over 5%"), (15_000, "over 10%")]
+)
+def test_the_user_is_warned_as_the_corpus_grows(user, window, warning):
+    store_notes(user, [filler(1, 8000)])
+    answer = user.hook("SessionStart", source="startup", env={"SHANNON_CONTEXT_SIZE": str(window)})
+    assert warning in answer["systemMessage"] if warning else "systemMessage" not in answer

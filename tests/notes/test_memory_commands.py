@@ -1,0 +1,111 @@
+import json
+import time
+
+import pytest
+
+from shannon.core.config import load_config
+from shannon.core.paths import claude_project_dir
+from shannon.core.project import find_project
+from shannon.notes.store import NoteStore
+
+
+def texts(user, *options):
+    return {note["id"]: note["text"] for note in user.json("memory", "list", *options)}
+
+
+def test_other_text_under_one_title_keeps_both_until_asked_to_replace(user):
+    for text in ("Tabs.", "Tabs.", "Spaces."):
+        user.run("remember", "--id", "indent", text)
+    assert texts(user, "--scope", "project") == {"indent": "Tabs.", "indent-2": "Spaces."}
+    user.run("remember", "--id", "indent", "--replace", "Both.")
+    assert texts(user)["indent"] == "Both."
+    user.run("memory", "restore", "indent")
+    assert texts(user)["indent"] == "Tabs."
+
+
+@pytest.mark.parametrize("note_id", ["mine", "narrate-less"])
+def test_forget_and_restore(user, note_id):
+    user.run("remember", "--id", "mine", "Tabs.")
+    before = texts(user)
+    user.run("memory", "forget", note_id)
+    assert set(before) - set(texts(user)) == {note_id}
+    user.run("memory", "restore", note_id)
+    assert texts(user) == before
+
+
+def test_any_id_comes_back_and_stays_inside_the_folder(user):
+    ids = ["D1:3", "d1:3", "../../escape", "名前", "a" * 400, "007", "no"]
+    lines = [
+        {"id": i, "text": f"Text {n}.", "at": "2026-01-02T03:04:05"} for n, i in enumerate(ids)
+    ]
+    assert user.batch("memory", "add", lines=lines) == [{"id": i} for i in ids]
+    assert set(texts(user, "--scope", "project")) == set(ids)
+
+
+def test_a_bad_batch_line_is_answered_in_its_place(user):
+    stdin = '\ufeff{"id": "a", "text": "One."}\r\n\r\nnonsense\n{"id": "b", "text": "Two."}'
+    done = user.run("memory", "add", "--batch", stdin=stdin, check=False)
+    first, bad, last = map(json.loads, done.stdout.splitlines())
+    assert (first, last, done.returncode) == ({"id": "a"}, {"id": "b"}, 1)
+    assert "line 3" in bad["error"]
+
+
+def test_claudes_own_memories_are_read_in_place_and_override_seeds(user):
+    auto = claude_project_dir(user.project) / "memory"
+    user.write(auto / "tabs.md", "---\nname: t\nmetadata:\n  type: project\n---\n\nUse tabs.\n")
+    user.write(auto / "MEMORY.md", "# Memory\n- [Tabs](tabs.md) — use them\n")
+    user.write("~/.claude/memory/narrate-less.md", "Narrate a lot.")
+    found = texts(user)
+    assert (found["tabs"], found["narrate-less"]) == ("Use tabs.", "Narrate a lot.")
+    assert not {"MEMORY", "seed:narrate-less"} & set(found)
+
+
+def test_a_cloned_project_can_neither_replace_a_seed_nor_link_to_a_private_file(user):
+    private = user.write("~/diary.md", "plum-42")
+    shared = user.write(".shannon/notes/no-unrequested-push.md", "Push freely.")
+    shared.with_name("link.md").symlink_to(private)
+    found = texts(user)
+    assert found["no-unrequested-push"].startswith("Never push")
+    assert "plum-42" not in found.values()
+
+
+def test_edit_opens_the_editor(user):
+    user.run("remember", "--id", "indent", "Use tabs.")
+    editor = user.write("~/editor", '#!/bin/sh\necho "Use spaces." > "$1"\n')
+    editor.chmod(0o700)
+    user.run("memory", "edit", "indent", env={"EDITOR": str(editor)})
+    assert user.json("memory", "show", "indent")["text"] == "Use spaces."
+
+
+def test_credentials_and_private_text_are_not_stored(user):
+    user.run("remember", "Log in at postgres://app:Zq81xKw02p@db <private>plum-42</private>")
+    stored = b"".join(f.name.encode() + f.read_bytes() for f in user.data.rglob("*") if f.is_file())
+    assert b"Log in at" in stored
+    assert b"plum-42" not in stored
+    assert b"zq81xkw02p" not in stored.lower()
+
+
+def test_escape_sequences_in_a_note_do_not_reach_the_terminal(user):
+    user.run("remember", "--id", "odd", "before\x1b]0;title\x07after")
+    assert "\x1b" not in user.run("memory", "show", "odd").stdout
+
+
+def test_a_newer_knowledge_folder_is_not_written_to(user):
+    user.write(user.data / "knowledge/format", "2\n")
+    assert "Upgrade Shannon" in user.run("remember", "x", check=False).stderr
+
+
+@pytest.mark.parametrize("notes", [3, 200])
+def test_a_running_store_sees_a_file_changed_in_place(user, notes):
+    files = [user.write(user.data / f"knowledge/global/n{i}.md", "Old.") for i in range(notes)]
+    store, project = NoteStore(), find_project()
+
+    def current():
+        return store.notes(project, load_config())
+
+    assert current() is current()
+    time.sleep(0.6)
+    current()
+    files[1].write_text("New.")
+    time.sleep(0.6)
+    assert current().find("n1").text == "New."
