@@ -82,6 +82,7 @@ def test_two_installs_restart_the_daemon_once_at_most(user):
     for _ in range(3):
         for env in ({"PYTHONPATH": str(library)}, {}):
             answers.append(user.hook("SessionStart", env=env))
+            until(lambda: daemon_id() is None or DaemonFiles.current().socket.exists())
             seen.add(daemon_id())
     assert len(seen - {None}) == 2
     assert all("Use tabs." in context_of(answer) for answer in answers)

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from contextlib import suppress
+from subprocess import TimeoutExpired
 
 from shannon.claude import client
 from shannon.claude.launch import DaemonFiles, start_daemon
@@ -21,7 +22,8 @@ def answer_anyway(env: dict[bytes, bytes], part: str, payload: bytes, cause: OSE
         trouble = "belongs to another install of Shannon"
     elif not isinstance(cause, InterruptedError):
         try:
-            return _through_new_daemon(env, part, payload)
+            if (answer := _through_new_daemon(env, part, payload)) is not None:
+                return answer
         except OSError as error:
             trouble = f"could not be started ({error.strerror or 'it ended at once'})"
     try:
@@ -37,24 +39,27 @@ def answer_anyway(env: dict[bytes, bytes], part: str, payload: bytes, cause: OSE
     return answer
 
 
-def _through_new_daemon(env: dict[bytes, bytes], part: str, payload: bytes) -> bytes:
+def _through_new_daemon(env: dict[bytes, bytes], part: str, payload: bytes) -> bytes | None:
+    """None while one daemon is on its way in or out, which is no fault."""
     files = DaemonFiles.current()
     with suppress(FileNotFoundError):
         if 0 <= time.time() - files.failed.stat().st_mtime < _RETRY_SECONDS:
             raise ConnectionError
-    # Another hook may be starting one, or the last one may be on its way out.
-    for _ in range(20):
+    for _ in range(10):
         started = start_daemon(files)
         try:
-            return client.relay(env, part, payload, patience=3 if started else 1)
-        except (FileNotFoundError, ConnectionError) as error:
-            if started and started.poll() not in (None, 0, -9):
-                files.failed.touch()
-                raise
-            if started or error.args == (OTHER_VERSION,):
-                raise
+            return client.relay(env, part, payload, patience=3 if started else 1.5)
+        except TimeoutError:
+            return None
+        except OSError:
+            if started:
+                with suppress(TimeoutExpired):
+                    if started.wait(0.2) > 0:
+                        files.failed.touch()
+                        raise
+                return None
             time.sleep(0.015)
-    raise ConnectionError
+    return None
 
 
 def _broken_install(payload: bytes, error: Exception) -> bytes:

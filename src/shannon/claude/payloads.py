@@ -29,7 +29,7 @@ def read_event(payload: Payload, env: Mapping[str, str], room: int) -> Event | N
     session = _session(payload, env)
     match payload.get("hook_event_name"):
         case "SessionStart":
-            source = payload.get("source")
+            source = payload.get("source", "startup")
             return SessionStarted(
                 session, source if source in get_args(StartSource) else "startup", room
             )

@@ -65,7 +65,7 @@ class Scene:
 @dataclass(frozen=True, slots=True)
 class Policy:
     name: str
-    event: type[Event]
+    event: type
     handle: Callable[[Any, Scene], Outcome | None]
     order: int
     fails_to_ask: bool
