@@ -1,0 +1,177 @@
+"""From matching words and vectors to an order, and to the choice of what is worth showing.
+
+Scores are added, not ranks fused: with ranks, one chance word buries a paraphrase. Weights are in
+units of cosine, and come from the cases of benchmarks/recall_accuracy.py.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shannon.memory.recall.encoder import Floats
+from shannon.memory.recall.items import Item
+from shannon.memory.recall.shelf import Rows, Stock
+from shannon.memory.recall.timing import Span
+from shannon.memory.recall.words import Query
+
+THRESHOLD = 0.35
+
+_WORDS_IN_ORDER = 0.22
+_WORDS_IN_RELEVANCE = 0.11
+_EXACT = 0.25
+_TOPICS = 0.18
+_INTENT = 0.18
+# What the next ten score too is a property of the prompt or of a large store, not of the best.
+_CROWD = 0.45
+# A second note is shown only if it is about as relevant as the first.
+_BAND = 0.08
+# Without a vector, shared words stand in for the cosine that they would have brought.
+_WORDS_FOR_COSINE = 0.22
+_USUAL_TERMS = 6
+_USUAL_TOPICS = 4
+_LENGTH_PENALTY = 0.1
+_FRAGMENT = 0.15
+_NOISE = 0.12
+_NAMED_DATE = 0.2
+# The share of its gap to a better neighbour that an item makes up, by how far back that one is.
+_NEIGHBOURS = {1: 0.55, 2: 0.45, -1: 0.25, -2: 0.45}
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    query: Query
+    spans: Sequence[Span] = ()
+    vector: Floats | None = None
+    model: str = ""
+    intent: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    item: Item
+    score: float
+    """What the order goes by."""
+    confidence: float
+    """That the item bears on the prompt. It is shown unasked from `THRESHOLD` up."""
+    inject: bool
+    passage: str
+    """The part of the text that matched best."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Scores:
+    """For each passage of one stock."""
+
+    order: Floats
+    relevance: Floats
+
+
+def rank(stocks: Sequence[Stock], question: Question, limit: int, most: int) -> list[Hit]:
+    """The best `limit` items, of which up to `most` are marked for showing."""
+    stocks = [stock for stock in stocks if stock.items]
+    leaders = []
+    for stock, scores in zip(stocks, _score_passages(stocks, question), strict=True):
+        own = _by_item(stock, scores.order)
+        score = _in_time(stock, own, question.spans)
+        found = score > (0 if question.vector is None else _NOISE)
+        score = np.where(found, score + stock.biases, -np.inf)
+        relevance = _by_item(stock, scores.relevance) + stock.biases
+        leaders += [
+            (float(score[number]), float(relevance[number]), stock, scores, number)
+            for number in _top(score, max(limit, 11))
+            if found[number]
+        ]
+    leaders.sort(key=lambda leader: -leader[0])
+    relevances = sorted((leader[1] for leader in leaders[:11]), reverse=True)
+    shift = _INTENT * question.intent - _CROWD * sum(max(each, 0) for each in relevances[1:]) / 10
+    hits = []
+    for place, (order, relevant, stock, scores, number) in enumerate(leaders[:limit]):
+        item, passage = _best_passage(stock, scores, number)
+        confidence = relevant + shift
+        near_best = place < most + 2 and relevant >= relevances[0] - _BAND
+        inject = near_best and item.injectable and confidence >= THRESHOLD
+        inject = inject and sum(hit.inject for hit in hits) < most
+        hits.append(Hit(item, order, confidence, inject, passage))
+    return hits
+
+
+def _score_passages(stocks: Sequence[Stock], question: Question) -> list[_Scores]:
+    """A word's rarity is taken over all the stocks, so that their scores compare."""
+    query = question.query
+    size = max(sum(len(stock.keys) for stock in stocks), 50)
+    tallies = [np.zeros((4, len(stock.keys)), dtype=np.float32) for stock in stocks]
+
+    def matching(expression: str) -> tuple[list[Rows], float]:
+        rows = [stock.rows_matching(expression) for stock in stocks]
+        return rows, min(1, math.log((size + 1) / (sum(map(len, rows)) + 0.5), size))
+
+    for term in query.terms:
+        matched, rarity = matching(term.match)
+        for rows, (words, count, exact, _) in zip(matched, tallies, strict=True):
+            words[rows] += rarity
+            count[rows] += 2 if term.exact else 1
+            if term.exact:
+                exact[rows] += rarity
+    for topic in query.topics:
+        matched, rarity = matching(topic)
+        for rows, (_, _, _, topics) in zip(matched, tallies, strict=True):
+            topics[rows] += rarity
+    return [_weigh(stock, tally, question) for stock, tally in zip(stocks, tallies, strict=True)]
+
+
+def _weigh(stock: Stock, tally: Floats, question: Question) -> _Scores:
+    words, count, exact, topics = tally
+    terms = max(len(question.query.terms), 1)
+    relative_length = stock.lengths / stock.lengths.mean()
+    # Long prompts and long passages both meet more words by chance.
+    discount = 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_length)
+    words = words * discount / math.sqrt(max(1, terms / _USUAL_TERMS))
+    topics = topics * discount / math.sqrt(max(1, len(question.query.topics) / _USUAL_TOPICS))
+    # One shared word is mostly chance, unless it is most of the query.
+    agreed = np.where(count > 1, words, words / terms)
+    meaning = _WORDS_FOR_COSINE * words
+    if question.vector is not None and stock.model == question.model:
+        # A fragment's vector is near to all that shares a word with it.
+        cosines = stock.cosines(question.vector) * np.minimum(relative_length, 1) ** _FRAGMENT
+        meaning = np.where(stock.embedded, cosines, meaning)
+    common = meaning + _EXACT * np.minimum(exact, 1) + _TOPICS * np.minimum(topics, 2)
+    return _Scores(
+        order=common + _WORDS_IN_ORDER * agreed,
+        relevance=common + _WORDS_IN_RELEVANCE * np.minimum(agreed, np.sqrt(agreed)),
+    )
+
+
+def _by_item(stock: Stock, by_passage: Floats) -> Floats:
+    if len(stock.items) == len(by_passage):
+        return by_passage
+    return np.maximum.reduceat(by_passage, stock.starts)
+
+
+def _in_time(stock: Stock, own: Floats, spans: Sequence[Span]) -> Floats:
+    """What was learned together belongs together, as a fix does with the error before it."""
+    score = own.copy()
+    for distance, (earlier, later) in enumerate(stock.neighbours, 1):
+        for lifted, other, share in (
+            (later, earlier, _NEIGHBOURS[distance]),
+            (earlier, later, _NEIGHBOURS[-distance]),
+        ):
+            score[lifted] += share * np.maximum(own[other] - score[lifted], 0)
+    if spans:
+        within = [(stock.times >= start) & (stock.times < end) for start, end in spans]
+        score[np.any(within, axis=0)] += _NAMED_DATE
+    return score
+
+
+def _top(scores: Floats, count: int) -> list[int]:
+    chosen = np.arange(len(scores))
+    if count < len(scores):
+        chosen = np.argpartition(-scores, count)[:count]
+    return [int(number) for number in chosen[np.lexsort((chosen, -scores[chosen]))]]
+
+
+def _best_passage(stock: Stock, scores: _Scores, number: int) -> tuple[Item, str]:
+    start = int(stock.starts[number])
+    end = stock.starts[number + 1] if number + 1 < len(stock.starts) else None
+    return stock.passage(start + int(scores.order[start:end].argmax()))

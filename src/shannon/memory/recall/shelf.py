@@ -1,0 +1,232 @@
+"""The index of one kind of item in one project: an SQLite file, and arrays made from it.
+
+A row's key is a hash of its text. So processes that index the same items agree without talking,
+and an unchanged passage keeps its vector.
+"""
+
+import hashlib
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shannon.core.database import Database
+from shannon.memory.recall.encoder import Encoder, Floats
+from shannon.memory.recall.items import Item, passages
+from shannon.memory.recall.timing import neighbours
+from shannon.memory.recall.words import TOKENIZER, indexed
+
+Rows = NDArray[np.int64]
+
+_MIGRATIONS = (
+    f"""
+    CREATE VIRTUAL TABLE words USING fts5(text, columnsize=0, tokenize="{TOKENIZER}");
+    CREATE TABLE passages (key INTEGER PRIMARY KEY, item TEXT NOT NULL);
+    CREATE TABLE vectors (
+        key INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
+        model TEXT NOT NULL, vector BLOB NOT NULL
+    )
+    """,
+)
+_WRITE_BATCH = 2_000
+# No part of a sentence encoder's unit vector comes near 0.5, so bytes cover half the range.
+_BYTE_SCALE = 254
+
+
+class Stock:
+    """The items at one moment, with a row for each passage. Only its vectors change, filling in."""
+
+    def __init__(self, items: Iterable[Item], database: Database) -> None:
+        self.items = tuple(items)
+        keys: list[int] = []
+        lengths, starts = [], []
+        for item in self.items:
+            starts.append(len(keys))
+            for place, passage in enumerate(passages(item.text)):
+                keys.append(_key(item, place, passage))
+                lengths.append(len(passage))
+        self.keys: Rows = np.array(keys, dtype=np.int64)
+        self.lengths: Floats = np.array(lengths, dtype=np.float32)
+        self.starts: Rows = np.array(starts, dtype=np.int64)
+        """The first row of each item."""
+        self.times = np.array([np.nan if item.at is None else item.at for item in self.items])
+        self.biases: Floats = np.array([item.bias for item in self.items], dtype=np.float32)
+        self.neighbours = neighbours(self.times, [item.session for item in self.items])
+        self.model = ""
+        self.vectors = np.zeros((len(keys), 0), dtype=np.int8)
+        self.embedded = np.zeros(len(keys), dtype=bool)
+        self._by_key = np.argsort(self.keys)
+        self._sorted_keys = self.keys[self._by_key]
+        self._database = database
+        self._matches: dict[str, Rows] = {}
+
+    def rows_matching(self, expression: str) -> Rows:
+        if (rows := self._matches.get(expression)) is None:
+            sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
+            rows = self.locate(_keys(self._database.query(sql, (expression,))[0][0]))
+            rows = rows[rows >= 0]
+            if len(self._matches) >= 500:
+                self._matches.clear()
+            self._matches[expression] = rows
+        return rows
+
+    def locate(self, keys: Rows) -> Rows:
+        """The row of each key, or -1."""
+        if not len(self.keys):
+            return np.full(len(keys), -1)
+        places = np.searchsorted(self._sorted_keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self._sorted_keys[places] == keys, self._by_key[places], -1)
+
+    def cosines(self, vector: Floats) -> Floats:
+        # Not `@`, which would make a float copy of the whole matrix and start threads for it.
+        found: Floats = np.einsum("ij,j->i", self.vectors, vector / _BYTE_SCALE)
+        return found
+
+    def passage(self, row: int) -> tuple[Item, str]:
+        number = int(np.searchsorted(self.starts, row, side="right")) - 1
+        item = self.items[number]
+        return item, passages(item.text)[row - self.starts[number]]
+
+
+class Shelf:
+    def __init__(self, path: Path) -> None:
+        self._database = Database(path, _MIGRATIONS, derived=True)
+        self._lock = threading.Lock()
+        self._origin: object = None
+        self._openings = 0
+        self.stock = Stock((), self._database)
+
+    def holds(self, origin: object) -> bool:
+        if origin is not self._origin:
+            return False
+        with self._database.connection():  # Notices that the file was deleted.
+            return self._openings == self._database.openings
+
+    def restock(self, origin: object, items: Iterable[Item], *, most: int | None = None) -> bool:
+        """Make the index match `items`, which come from `origin`.
+
+        With `most`, give up sooner than wait for another thread or write more passages than that.
+        """
+        if not self._lock.acquire(timeout=-1 if most is None else 0.1):
+            return False
+        try:
+            if self.holds(origin):
+                return True
+            stock = Stock(items, self._database)
+            stored = _keys(self._database.query("SELECT group_concat(key) FROM passages")[0][0])
+            openings = self._database.openings
+            rows = stock.locate(stored)
+            missing = np.ones(len(stock.keys), dtype=bool)
+            missing[rows[rows >= 0]] = False
+            if most is not None and missing.sum() + (rows < 0).sum() > most:
+                return False
+            self._remove(stored[rows < 0].tolist())
+            self._add(stock, np.flatnonzero(missing))
+            if openings == self._openings:
+                _carry_vectors(self.stock, stock)
+            self.stock, self._origin, self._openings = stock, origin, openings
+            return True
+        finally:
+            self._lock.release()
+
+    def backlog(self, encoder: Encoder) -> int:
+        stock = self.stock
+        return len(stock.keys) - (int(stock.embedded.sum()) if stock.model == encoder.name else 0)
+
+    def embed(self, encoder: Encoder, most: int) -> None:
+        """Give up to `most` more passages a vector, the newest items' first."""
+        stock = self.stock
+        if stock.model != encoder.name:
+            self._load_vectors(stock, encoder)
+        waiting = np.flatnonzero(~stock.embedded)
+        ages = -stock.times[np.searchsorted(stock.starts, waiting, side="right") - 1]
+        fresh = []
+        for row in waiting[np.argsort(ages, kind="stable")[:most]]:
+            key = int(stock.keys[row])
+            # Another process may have done it meanwhile.
+            sql = "SELECT vector FROM vectors WHERE key = ? AND model = ? AND length(vector) = ?"
+            if found := self._database.query(sql, (key, encoder.name, encoder.width)):
+                stock.vectors[row] = np.frombuffer(found[0][0], dtype=np.int8)
+            else:
+                vector = encoder.encode(stock.passage(row)[1]) * _BYTE_SCALE
+                stock.vectors[row] = vector.round().clip(-127, 127)
+                fresh.append((encoder.name, stock.vectors[row].tobytes(), key))
+            stock.embedded[row] = True
+        if fresh:
+            with self._database.transaction() as connection:
+                connection.executemany(
+                    "INSERT OR REPLACE INTO vectors SELECT key, ?, ? FROM passages WHERE key = ?",
+                    fresh,
+                )
+
+    def purge(self, ids: Iterable[str]) -> None:
+        """Leave no trace of these items in the file."""
+        unwanted = set(ids)
+        with self._lock:
+            rows = self._database.query("SELECT key, item FROM passages")
+            self._remove([key for key, item in rows if item in unwanted])
+            # Deleted words stay in the index's segments until those are merged.
+            self._database.query("INSERT INTO words (words) VALUES ('optimize')")
+            self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.stock, self._origin = Stock((), self._database), None
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _remove(self, keys: Sequence[int]) -> None:
+        for start in range(0, len(keys), _WRITE_BATCH):
+            batch = [(key,) for key in keys[start : start + _WRITE_BATCH]]
+            with self._database.transaction() as connection:
+                connection.executemany("DELETE FROM words WHERE rowid = ?", batch)
+                connection.executemany("DELETE FROM passages WHERE key = ?", batch)
+
+    def _add(self, stock: Stock, rows: Rows) -> None:
+        rows = rows[np.argsort(stock.keys[rows])]  # FTS5 writes a segment whenever keys go down.
+        for start in range(0, len(rows), _WRITE_BATCH):
+            batch = [
+                (int(stock.keys[row]), *stock.passage(row))
+                for row in rows[start : start + _WRITE_BATCH]
+            ]
+            texts = [(key, indexed(passage, item.title)) for key, item, passage in batch]
+            with self._database.transaction() as connection:
+                connection.executemany(
+                    "INSERT OR IGNORE INTO passages VALUES (?, ?)",
+                    [(key, item.id.encode("utf-8", "replace").decode()) for key, item, _ in batch],
+                )
+                connection.executemany(
+                    "INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", texts
+                )
+
+    def _load_vectors(self, stock: Stock, encoder: Encoder) -> None:
+        vectors = np.zeros((len(stock.keys), encoder.width), dtype=np.int8)
+        embedded = np.zeros(len(stock.keys), dtype=bool)
+        after = -1
+        while found := self._database.query(
+            "SELECT key, vector FROM vectors WHERE key > ? AND model = ? AND length(vector) = ? "
+            "ORDER BY key LIMIT 2000",
+            (after, encoder.name, encoder.width),
+        ):
+            after = found[-1][0]
+            rows = stock.locate(np.array([key for key, _ in found]))
+            block = np.frombuffer(b"".join(vector for _, vector in found), dtype=np.int8)
+            vectors[rows[rows >= 0]] = block.reshape(len(found), -1)[rows >= 0]
+            embedded[rows[rows >= 0]] = True
+        stock.vectors, stock.embedded, stock.model = vectors, embedded, encoder.name
+
+
+def _carry_vectors(old: Stock, new: Stock) -> None:
+    if old.model and len(old.keys):
+        rows = old.locate(new.keys)
+        new.embedded = old.embedded[rows] & (rows >= 0)
+        new.vectors, new.model = old.vectors[rows], old.model
+
+
+def _key(item: Item, place: int, passage: str) -> int:
+    content = f"{item.id}\0{item.title}\0{place}\0{passage}".encode("utf-8", "replace")
+    return int.from_bytes(hashlib.blake2b(content, digest_size=7).digest())
+
+
+def _keys(joined: str | None) -> Rows:
+    return np.fromstring(joined or "", dtype=np.int64, sep=",")
