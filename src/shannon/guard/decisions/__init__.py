@@ -1,0 +1,1 @@
+"""Architectural decisions: notes with checks, enforced before an edit reaches the disk."""

@@ -1,0 +1,92 @@
+"""Markdown decision records: Mneme's, with a header, and the usual ones with a Status section."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from shannon.core.errors import UserError
+from shannon.guard.decisions.mneme import from_record
+from shannon.guard.decisions.model import ACTIVE, Decision
+from shannon.guard.decisions.native import STATUSES
+from shannon.notes.format import Note
+
+_REASONS = ("decision", "rationale", "context")
+_PRIORITIES = ("exception", "normal", "foundational")
+_DIRECTIVE = re.compile(r"`?((?:FORBID|REQUIRE)_[A-Z]+)`?:\s*(.*)", re.DOTALL)
+
+
+def from_adr(note: Note, root: Path) -> Decision | None:
+    """None for a file that is no record, such as an index or a template."""
+    if note.problem:
+        raise UserError(note.problem, fix="It was not imported.")
+    number = re.match(r"(?i)(?:adr[-_ ]?)?(\d+)", note.path.stem)
+    if not (note.setting("id") or number):
+        return None
+    heading = re.search(r"(?mi)^# +(?:(?:ADR[- ]?)?\d+[.:]? +)?(.+)", note.body)
+    stated = re.search(r"(?mi)^\W*status\W+(\w+)", note.body)
+    status = (note.setting("status") or (stated[1] if stated else "accepted")).split()[0].lower()
+    constraints, rules = [], []
+    for bullet in re.split(r"(?m)^[-*] +", _section(note.body, "constraints"))[1:]:
+        directive = _DIRECTIVE.fullmatch(bullet.strip())
+        if not directive:
+            constraints.append(" ".join(bullet.split()))
+        elif directive[1] == "FORBID_LITERAL":
+            rules.append({"type": directive[1], **_literal(bullet, directive[2])})
+        else:
+            prefix = "no" if directive[1] == "FORBID_DEPENDENCY" else directive[1]
+            constraints.append(f"{prefix} {_bare(directive[2])}")
+    record = {
+        "id": note.setting("id") or f"ADR-{number[1] if number else ''}",
+        "decision": note.setting("title") or (heading[1] if heading else note.path.stem),
+        "rationale": "\n\n".join(filter(None, (_section(note.body, s) for s in _REASONS))),
+        "scope": note.setting("scope").split("."),
+        "constraints": constraints,
+        "rules": rules,
+        "status": status if status in STATUSES else "proposed",
+        "supersedes": list(note.strings("supersedes")),
+        "source": {"path": note.path.name},
+    }
+    return from_record(record, note.path, root)
+
+
+def settle_scopes(records: list[tuple[Note, Decision]]) -> list[Decision]:
+    """Of Mneme's records for one scope only one counts: by priority, then by the later date."""
+    superseded = {old for _, new in records if new.status in ACTIVE for old in new.supersedes}
+    rivals: dict[str, list[tuple[tuple[int, str], Decision]]] = {}
+    for note, decision in records:
+        priority, scope = note.setting("priority").lower(), note.setting("scope")
+        counts = decision.status in ACTIVE and decision.id not in superseded
+        if scope and priority in _PRIORITIES and counts:
+            rank = (_PRIORITIES.index(priority), note.setting("date"))
+            rivals.setdefault(scope, []).append((rank, decision))
+    for scope, ranked in rivals.items():
+        best = max(rank for rank, _ in ranked)
+        if len(tied := [decision.id for rank, decision in ranked if rank == best]) > 1:
+            raise UserError(
+                f"{' and '.join(tied)} have the scope {scope}, and the same priority and date.",
+                fix="Make one supersede the other. Nothing was imported.",
+            )
+        superseded.update(decision.id for rank, decision in ranked if rank != best)
+    return [replace(d, status="superseded") if d.id in superseded else d for _, d in records]
+
+
+def _section(body: str, title: str) -> str:
+    found = re.search(rf"(?ims)^## +{title}\b[^\n]*\n(.*?)(?=^##? |\Z)", body)
+    return found[1].strip() if found else ""
+
+
+def _bare(text: str) -> str:
+    line = text.strip().partition("\n")[0].strip()
+    return line[1:-1] if len(line) > 2 and line[0] == line[-1] and line[0] in "`\"'" else line
+
+
+def _literal(bullet: str, given: str) -> dict[str, object]:
+    if not re.match(r"\{?\s*(value|include_paths|exclude_paths):", given):
+        return {"value": _bare(given)}
+    nested = bullet.partition(":")[2]
+    try:
+        return dict(yaml.load("rule:" + nested, yaml.BaseLoader)["rule"])
+    except (yaml.YAMLError, ValueError, TypeError) as error:
+        raise UserError("A FORBID_LITERAL is not YAML.", fix="Quote its value.") from error

@@ -1,0 +1,55 @@
+"""Bans on places in the project: writing there, and importing from there."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from shannon.guard.decisions.checks.base import Check, Hit, Span
+from shannon.guard.decisions.code.locations import places_of
+from shannon.guard.decisions.code.source import Source
+from shannon.guard.decisions.code.vocabulary import words_of
+from shannon.guard.decisions.globs import accept, matches, plain_names
+
+
+class Paths(Check):
+    """No file may be made or grow here."""
+
+    kind = "paths"
+    reads_prose = True
+
+    def __init__(self, value: str) -> None:
+        super().__init__(accept(value))
+
+    def clues(self) -> Iterable[frozenset[str]]:
+        return [words_of("/".join(plain_names(self.value)))]
+
+    def find(self, source: Source, span: Span) -> Iterator[Hit]:
+        if matches(self.value, source.name):
+            yield Hit(span.start, span.start)
+
+
+class Layers(Check):
+    """A folder or module of the project that the covered files may not import."""
+
+    kind = "layers"
+
+    def __init__(self, value: str) -> None:
+        super().__init__(accept(value))
+
+    def clues(self) -> Iterable[frozenset[str]]:
+        # A path alias such as `@db` need not name the folder, so any import is worth a look.
+        names = plain_names(self.value)
+        keywords = ("import", "from", "require", "use", "crate", "super")
+        return [words_of(word) for word in (names[-1] if names else "", *keywords)]
+
+    def find(self, source: Source, span: Span) -> Iterator[Hit]:
+        if matches(self.value, source.name):
+            return
+        target = re.sub(r"((/\*+)+|/|\.(py|[jt]sx?|rs|java|go))$", "", self.value)
+        if "/" in self.value.rstrip("/"):
+            target = "/" + target.removeprefix("./").lstrip("/")
+        for item in source.imports:
+            if span.meets(item.start, item.end) and any(
+                matches(target, re.sub(r"\.[cm]?[jt]sx?$", "", place))
+                for place in places_of(source, item)
+            ):
+                yield Hit(item.start, item.end, item.module)

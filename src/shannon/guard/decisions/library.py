@@ -1,0 +1,77 @@
+"""Loading rulebooks, and keeping each until one of its files changes."""
+
+import os
+import threading
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from shannon.core.config import Config
+from shannon.core.errors import UserError
+from shannon.core.files import Stamp, read_text, stamp
+from shannon.core.paths import shorten
+from shannon.core.project import Project
+from shannon.guard.decisions.files import DecisionFiles, find_files
+from shannon.guard.decisions.mneme import parse_memory
+from shannon.guard.decisions.model import Found, Mode
+from shannon.guard.decisions.native import from_note
+from shannon.guard.decisions.rulebook import Rulebook
+from shannon.notes.folder import Folder
+from shannon.notes.format import read_note
+
+MAX_MEMORY_BYTES = 20_000_000
+
+NoteFiles = tuple[tuple[Path, Found], ...]
+
+
+class Library:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._folders: dict[Path, Folder[tuple[Path, Found]]] = {}
+        self._latest: dict[DecisionFiles, tuple[NoteFiles, list[Stamp], Rulebook]] = {}
+
+    def rulebook(self, files: DecisionFiles) -> Rulebook:
+        notes, stamps = self.notes(files), [stamp(path) for path in files.memory_files]
+        with self._lock:
+            latest = self._latest.get(files)
+            if latest is None or latest[0] is not notes or latest[1] != stamps:
+                imported = [read_memory(path, files.root) for path in files.memory_files]
+                rulebook = Rulebook([found for _, found in notes], imported)
+                latest = self._latest[files] = notes, stamps, rulebook
+            return latest[2]
+
+    def notes(self, files: DecisionFiles) -> NoteFiles:
+        def read(path: Path) -> tuple[Path, Found]:
+            return path, from_note(read_note(path, "team"), files.root)
+
+        with self._lock:
+            if files.root not in self._folders:
+                self._folders[files.root] = Folder(files.folder, read, follow_links=False)
+        return self._folders[files.root].items()
+
+
+def read_memory(path: Path, root: Path) -> Found:
+    return _read_memory(path, root, stamp(path))
+
+
+@lru_cache(maxsize=8)
+def _read_memory(path: Path, root: Path, _stamp: Stamp) -> Found:
+    try:
+        return parse_memory(read_text(path, limit=MAX_MEMORY_BYTES), path, root)
+    except UserError as error:
+        return Found(problems=(f"{error.problem} {error.fix}",))
+    except OSError as error:
+        return Found(problems=(f"{shorten(path)} cannot be read: {error.strerror}.",))
+
+
+def load_rulebook(project: Project, cwd: Path | None = None) -> Rulebook:
+    """For a command that looks once."""
+    return Library().rulebook(find_files(project, cwd or project.root, os.environ))
+
+
+def overall_mode(config: Config, env: Mapping[str, str]) -> Mode:
+    """Mneme's variables beat the config files, and Shannon's own variable beats them."""
+    chosen = config.text("decisions.mode")
+    if config.source("decisions.mode") not in ("environment", "this run"):
+        chosen = env.get("MNEME_HOOK_MODE") or env.get("CLAUDE_PLUGIN_OPTION_MODE") or chosen
+    return Mode.__members__.get(chosen.strip().upper(), Mode.STRICT)

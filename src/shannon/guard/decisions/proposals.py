@@ -1,0 +1,82 @@
+"""A tool call's effects, judged before they happen."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shannon.core.errors import UserError
+from shannon.core.files import decode
+from shannon.core.paths import shorten
+from shannon.effects.model import Delete, Effect, Run, Write
+from shannon.guard.decisions.code.installs import installed
+from shannon.guard.decisions.model import Violation
+from shannon.guard.decisions.rulebook import MAX_FILE_BYTES, NO_DEADLINE, NotCheckedError, Rulebook
+
+
+@dataclass(slots=True)
+class Findings:
+    violations: list[Violation] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    """What could not be checked, and why."""
+    files: int = 0
+
+
+def text_on_disk(path: Path) -> str | None:
+    """None if there is no such file. A binary file counts as empty."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            raw = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        problem = f"{shorten(path)} cannot be read: {error.strerror}."
+        raise NotCheckedError(problem, fix="Check its permissions.") from error
+    return as_text(raw)
+
+
+def as_text(raw: bytes) -> str:
+    if "\0" in decode(raw[:8000]):
+        return ""
+    # Decoding can shrink the text, and one that is too long has to stay so.
+    return decode(raw) if len(raw) <= MAX_FILE_BYTES else " " * len(raw)
+
+
+def future_texts(effects: Iterable[Effect]) -> dict[Path, str]:
+    """What the call is known to write, in order. Steps of unknown content are passed over."""
+    texts: dict[Path, str] = {}
+    deleted: set[Path] = set()
+    for effect in effects:
+        if isinstance(effect, Delete) and effect.path not in texts:
+            deleted.add(effect.path)
+        elif isinstance(effect, Write) and effect.content is not None:
+            start = ""
+            if effect.append and effect.path in texts:
+                start = texts[effect.path]
+            elif effect.append and effect.path not in deleted:
+                start = text_on_disk(effect.path) or ""
+            texts[effect.path] = start + effect.content
+    return texts
+
+
+def check_effects(
+    rulebook: Rulebook, effects: Sequence[Effect], cwd: Path, deadline: float = NO_DEADLINE
+) -> Findings:
+    findings = Findings()
+    try:
+        texts = future_texts(effects)
+    except NotCheckedError as error:
+        return Findings(unchecked=[error.problem])
+    for path, text in texts.items():
+        try:
+            findings.violations += rulebook.check(path, text, text_on_disk(path), deadline=deadline)
+        except UserError as error:
+            findings.unchecked.append(error.problem)
+    for effect in effects:
+        if isinstance(effect, Write) and effect.path not in texts and not effect.path.exists():
+            findings.violations += rulebook.check_path(effect.path)
+        elif isinstance(effect, Run):
+            for package in installed(effect.argv):
+                command = effect.piece or " ".join(effect.argv)
+                findings.violations += rulebook.check_install(package, effect.cwd or cwd, command)
+    findings.violations = list(dict.fromkeys(findings.violations))
+    return findings
