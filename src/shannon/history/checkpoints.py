@@ -20,9 +20,10 @@ from typing import Any
 
 from shannon.core.database import Database
 from shannon.core.files import locked, write_atomic
-from shannon.core.paths import config_dir, data_dir
+from shannon.core.paths import data_dir
 from shannon.history.project_files import list_files
 from shannon.history.sealing import decrypt, encrypt, erase_traces
+from shannon.vault.places import key_file
 
 ABSENT = ""
 UNKEPT = "?"
@@ -113,6 +114,7 @@ class Checkpoints:
         return self._read(path, status)
 
     def _take(self, also: Iterable[str]) -> str:
+        self._key = self._load_key()
         current = "SELECT path, version, stamp FROM versions WHERE root = ? AND until IS NULL"
         rows = self._database.query(current, (self._root,))
         known = {os.fsdecode(path): (version, stamp) for path, version, stamp in rows}
@@ -211,12 +213,16 @@ class Checkpoints:
 
     @cached_property
     def _key(self) -> bytes:
-        file = config_dir() / "checkpoints.key"
+        return self._load_key()
+
+    def _load_key(self) -> bytes:
+        file = key_file().with_name("checkpoints.key")
         with locked(self._database.path.with_name(".key.lock")):
             if not file.exists():
                 write_atomic(file, os.urandom(32))
-                # Without the key that they had, the kept contents are noise: read all afresh.
-                self._database.query("UPDATE versions SET stamp = ''")
+                # Without the key that they had, the kept contents are noise.
+                for table in ("checkpoints", "versions", "contents"):
+                    self._database.query(f"DELETE FROM {table}")
             return hashlib.sha256(file.read_bytes()).digest()
 
 
@@ -282,3 +288,7 @@ def _expire(connection: sqlite3.Connection) -> None:
         connection.execute(
             f"DELETE FROM contents WHERE digest NOT IN (SELECT {_DIGEST} FROM versions)"
         )
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns},{status.st_ctime_ns},{status.st_size},{status.st_ino}"

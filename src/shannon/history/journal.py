@@ -26,6 +26,8 @@ class Operation:
     session: str
     at: float
     undone: bool
+    warnings: tuple[str, ...] = ()
+    """Of an undo or redo: the files that it could not bring back."""
 
 
 @dataclass(slots=True)
@@ -113,9 +115,10 @@ def _reverse(
                 _change_state(history, connection, session, expected, wanted, verb)
         undone = time.time() if verb == "undo" else None
         connection.execute("UPDATE operations SET undone = ? WHERE key = ?", (undone, row["key"]))
-    if plan:
+    if plan and plan.changes:
         restore_undoably(history, row["key"], plan)
-    return Operation(row["kind"], row["session"], row["at"], verb == "undo")
+    warnings = plan.warnings if plan else ()
+    return Operation(row["kind"], row["session"], row["at"], verb == "undo", warnings)
 
 
 def _change_state(

@@ -9,7 +9,14 @@ import os
 import sqlite3
 from pathlib import Path
 
-from shannon.history.messages import Message, Usage, block_from_json, block_to_json, map_strings
+from shannon.history.messages import (
+    Json,
+    Message,
+    Usage,
+    block_from_json,
+    block_to_json,
+    map_strings,
+)
 from shannon.history.model import Conversation
 from shannon.vault.redact import redact
 
@@ -89,7 +96,7 @@ def blocks_to_json(message: Message) -> str:
     return to_json([block_to_json(block) for block in message.blocks])
 
 
-def message_of(row: sqlite3.Row) -> Message:
+def message_of(row: sqlite3.Row | Json) -> Message:
     return Message(row["role"], tuple(map(block_from_json, json.loads(row["blocks"]))))
 
 

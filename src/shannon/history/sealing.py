@@ -6,9 +6,7 @@ import time
 from shannon.core.database import Database
 from shannon.core.errors import UserError
 
-_FORMAT = 1
 _NONCE_BYTES = 12
-_SALT_BYTES = 16
 _CHECKPOINT_ATTEMPTS = 3
 
 

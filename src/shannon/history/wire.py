@@ -87,7 +87,7 @@ def _write_block(block: Block) -> dict[str, Any]:
         source = {"type": "base64", "media_type": block.media_type, "data": block.data}
         return {"type": "image", "source": source}
     if isinstance(block, ToolResult):
-        parts = [_write_block(part) for part in (Text(block.text), *block.images)]
+        parts = [_write_block(Text(block.text)), *map(_write_block, block.images)]
         return {
             "type": "tool_result",
             "tool_use_id": block.call_id,

@@ -1,0 +1,1 @@
+"""The parts of `shannon sessions`."""

@@ -1,0 +1,135 @@
+"""Copies of Claude Code's transcript, taken before a compaction: compressed, and as Markdown."""
+
+import gzip
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from shannon.core.files import write_atomic
+from shannon.core.paths import data_dir
+from shannon.core.project import Project
+from shannon.core.text import clip, inert
+from shannon.history.export import describe_call, fenced
+from shannon.history.records import mapping_of, open_transcript, parse_row, read_lines
+from shannon.history.schema import clean
+from shannon.history.transcripts import Call, Compaction, Prompt, Reply, read_steps
+
+_SUFFIX = ".jsonl.gz"
+_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-(.+)\.jsonl\.gz")
+_TIME = "%Y%m%d-%H%M%S-%f"
+_SHOWN_OF_A_RESULT = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    path: Path
+    session: str
+    taken: float
+
+    @property
+    def markdown(self) -> Path:
+        return self.path.with_name(self.path.name.removesuffix(_SUFFIX) + ".md")
+
+
+def snapshots_dir() -> Path:
+    return data_dir() / "snapshots"
+
+
+def take_snapshot(transcript: Path, project: Project, session: str, *, keep: int) -> Snapshot:
+    """Then only the project's newest `keep` snapshots remain."""
+    packed = io.BytesIO()
+    with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3) as file:
+        for line in filtered_lines(transcript):
+            file.write(line.encode())
+    now = datetime.now(UTC)
+    path = snapshots_dir() / project.key / f"{now:{_TIME}}-{_file_safe(session)}{_SUFFIX}"
+    snapshot = Snapshot(path, _file_safe(session), now.timestamp())
+    write_atomic(path, packed.getvalue())
+    write_atomic(snapshot.markdown, "".join(markdown_of(path)))
+    others = [other for other in list_snapshots(project) if other.path != path]
+    for old in others[max(0, keep - 1) :]:
+        old.markdown.unlink(missing_ok=True)
+        old.path.unlink(missing_ok=True)
+    return snapshot
+
+
+def list_snapshots(project: Project | None = None) -> list[Snapshot]:
+    """Newest first."""
+    snapshots = [
+        Snapshot(path, name[2], datetime.strptime(name[1], _TIME).replace(tzinfo=UTC).timestamp())
+        for folder in (project.keys if project else ("*",))
+        for path in snapshots_dir().glob(f"{folder}/*{_SUFFIX}")
+        if (name := _NAME.fullmatch(path.name))
+    ]
+    return sorted(snapshots, key=lambda snapshot: snapshot.taken, reverse=True)
+
+
+def snapshot_files(sessions: Iterable[str]) -> list[Path]:
+    wanted = set(map(_file_safe, sessions))
+    theirs = (snapshot for snapshot in list_snapshots() if snapshot.session in wanted)
+    return [file for s in theirs for file in (s.path, s.markdown) if file.exists()]
+
+
+def remove_snapshots(sessions: Iterable[str]) -> None:
+    for file in snapshot_files(sessions):
+        file.unlink(missing_ok=True)
+
+
+def filtered_lines(transcript: Path) -> Iterator[str]:
+    """The transcript without credentials, broken lines, or its bulky copies of each request."""
+    with open_transcript(transcript) as file:
+        for _, line in read_lines(file):
+            row = parse_row(line)
+            if row is None or str(row.get("type")).startswith("api-request"):
+                continue
+            if mapping_of(row, "attachment").get("type") == "prompt_snapshot":
+                row["attachment"] = {"type": "prompt_snapshot"}  # The row is a link in the chain.
+            yield json.dumps(_filter(row), ensure_ascii=False, separators=(",", ":")) + "\n"
+
+
+def markdown_of(transcript: Path) -> Iterator[str]:
+    yield f"# Conversation {transcript.name.partition('.')[0]}\n"
+    for step in read_steps(transcript):
+        match step:
+            case Prompt(place, text):
+                moment = datetime.fromtimestamp(place.at, UTC)
+                text = f"## User{f', {moment:%Y-%m-%d %H:%M} UTC' if place.at else ''}\n\n{text}"
+            case Reply(_, text):
+                text = f"### Agent\n\n{text}"
+            case Compaction(_, summary):
+                text = f"## Compacted\n\n{summary}"
+            case Call(_, call, output, failed):
+                text = describe_call(call.name, _filter(call.input))
+                if output:
+                    shown = fenced(clip(clean(output), _SHOWN_OF_A_RESULT))
+                    text += f"\n\n{'Failed' if failed else 'Result'}:\n\n{shown}"
+                yield f"\n{inert(text)}\n"
+                continue
+        yield f"\n{inert(clean(text))}\n"
+
+
+def _filter(value: Any) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, list):
+        return [_filter(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    match value:
+        case {"type": "base64", "data": str(data)} if data.isascii() and " " not in data:
+            return {key: data if key == "data" else _filter(item) for key, item in value.items()}
+        case {"type": "thinking", "thinking": str(text)}:
+            return {"type": "thinking", "thinking": clean(text), "signature": ""}
+    return {
+        key if key.isidentifier() and len(key) < 20 else clean(key): _filter(item)
+        for key, item in value.items()
+    }
+
+
+def _file_safe(session: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", session)[:64] or "unknown"
