@@ -19,6 +19,8 @@ class Option(NamedTuple):
 class _Effect:
     piece: str = ""
     """The simple command or the tool that has this effect, as it is shown to a person."""
+    tentative: bool = False
+    """It may not happen, or not on this machine. Deny and ask rules apply; it needs no allow."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,19 +28,27 @@ class Run(_Effect):
     """A program starts. `timeout 5 make` gives one for `timeout` and one for `make`."""
 
     argv: tuple[str, ...]
-    """Unquoted and expanded. A word that cannot be known keeps its text, such as `$DIR`."""
+    """Unquoted and expanded. What cannot be known reads `…`, or `*` if it is known in kind."""
     cwd: Path | None
     program: str
     """The name that rules use: `rm` for `/bin/rm`, but `./rm` for a file of that name."""
     words: tuple[str, ...] = ()
-    """Subcommands and operands, in order."""
+    """Subcommands and operands, in order. They may hold holes."""
     options: tuple[Option, ...] = ()
     read_only: bool = False
     """The program is known, and changes nothing beyond the other effects listed for it."""
     wrapper: bool = False
     """It only starts another command, which is listed in its own right."""
-    open_from: int | None = None
-    """Where in `words` the first argument stands that could turn out to be anything."""
+    subcommands: int = 0
+    """How many of the words are subcommands."""
+    listed: bool = False
+    """The program table knows the program."""
+    file: Path | None = None
+    """The program or script that runs, if the call names it by a path."""
+    places: tuple[str, ...] = ()
+    """The words and option values that name a path or a host."""
+    via: Run | None = None
+    """The wrapper that starts it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +62,7 @@ class Read(_Effect):
     link: Path | None = None
     """The path as the call spelled it, if that led through a symlink."""
     only: tuple[str, ...] = ()
-    """If not empty, a recursive effect is limited to files whose names match these globs."""
+    """Globs that limit a recursive effect to some names. One that starts with `!` leaves out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +106,7 @@ class Use(_Effect):
 class Could(Flag):
     """What an unknown effect might turn out to be."""
 
+    NOTHING_NAMED = 0
     RUN = auto()
     READ = auto()
     WRITE = auto()
@@ -112,6 +123,8 @@ class Unknown(_Effect):
     could: Could = Could.ANYTHING
     unread: bool = False
     """The text was past a limit or did not parse, so it may hold more than is listed."""
+    code: str = ""
+    """The text that could not be read, where there is one."""
 
 
 Touch = Read | Write | Delete

@@ -1,0 +1,128 @@
+"""The file system as a command will find it, its own earlier steps included."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from itertools import islice
+
+_MAX_LINKS = 40
+_MAX_GLOB_ENTRIES = 20_000
+_MAX_LINK_SEARCH = 5_000
+WILDCARD = re.compile(r"[*?]|\[.+\]")
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as listing:
+            return list(listing)
+    except (OSError, ValueError):
+        return []
+
+
+def walk(folder: str, skip: Callable[[str], bool] | None = None) -> Iterator[os.DirEntry[str]]:
+    """Everything below the folder, shallowest first, without following symlinks."""
+    waiting = deque([folder])
+    while waiting:
+        for entry in entries(waiting.popleft()):
+            if not (skip and skip(entry.name)):
+                yield entry
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+
+
+def links_below(folder: str) -> list[str]:
+    found = islice(walk(folder, lambda name: name == ".git"), _MAX_LINK_SEARCH)
+    return [entry.path for entry in found if entry.is_symlink()]
+
+
+def _link_target(path: str) -> str | None:
+    try:
+        return os.readlink(path)
+    except (OSError, ValueError):
+        return None
+
+
+class Disk:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self.written: dict[str, bool] = {}
+        """What the command has written so far, and whether that includes anything below."""
+        self.links: dict[str, str] = {}
+        self.copies: dict[str, str] = {}
+        """Where the command has put a copy, which may hold the source's symlinks."""
+
+    def resolve(self, path: str, *, follow: bool = True) -> list[str]:
+        """Where an absolute path leads: as the disk is now, and with the command's own links."""
+        present = self._resolve(path, follow, _link_target)
+        if not self.links and not self.copies:
+            return [present]
+        return list(dict.fromkeys((present, self._resolve(path, follow, self._future_target))))
+
+    def _resolve(self, path: str, follow: bool, target_of: Callable[[str], str | None]) -> str:
+        resolved = self._root if path.startswith(self._root + "/") else ""
+        waiting = path[len(resolved) :].split("/")[::-1]
+        jumps = 0
+        while waiting:
+            name = waiting.pop()
+            if name == "..":
+                resolved = resolved.rpartition("/")[0]
+            elif name not in ("", "."):
+                step = f"{resolved}/{name}"
+                target = target_of(step) if (follow or waiting) and jumps < _MAX_LINKS else None
+                if target is None:
+                    resolved = step
+                else:
+                    jumps += 1
+                    resolved = "" if target.startswith("/") else resolved
+                    waiting.extend(target.split("/")[::-1])
+        return resolved or "/"
+
+    def _future_target(self, path: str) -> str | None:
+        for copy, source in reversed(self.copies.items()):
+            if path not in self.links and is_within(path, copy):
+                if target := _link_target(path):
+                    return target
+                path = source + path[len(copy) :]
+        return self.links.get(path) or _link_target(path)
+
+    def glob(self, pattern: str, cwd: str) -> list[str] | None:
+        """The matches as bash lists them, or None if there is too much to look through."""
+        found = [""]
+        budget = _MAX_GLOB_ENTRIES
+        for position, part in enumerate(pattern.split("/")):
+            found = [f"{path}/" if position else path for path in found]
+            if not WILDCARD.search(part):
+                found = [path + part for path in found]
+                continue
+            parents, found = found, []
+            for parent in parents:
+                names = [entry.name for entry in entries(os.path.join(cwd, parent))]
+                budget -= len(names) + 1
+                if budget < 0:
+                    return None
+                found.extend(
+                    parent + name
+                    for name in names
+                    if fnmatchcase(name, part) and (name[0] != "." or part[0] == ".")
+                )
+        return sorted(path for path in found if os.path.lexists(os.path.join(cwd, path)))
+
+    def may_have_grown(self, pattern: str, cwd: str) -> bool:
+        """Whether the command has written something that the glob could match."""
+        if not self.written:
+            return False
+        parts = self.resolve(os.path.join(cwd, pattern), follow=False)[-1].split("/")
+        for path, recursive in self.written.items():
+            names = path.split("/")
+            if (recursive or len(names) >= len(parts)) and all(
+                name == part or fnmatchcase(name, part)
+                for name, part in zip(names, parts, strict=False)
+            ):
+                return True
+        return False

@@ -1,0 +1,173 @@
+"""git: settings that run programs, and words that may be either a revision or a path."""
+
+import os
+from dataclasses import replace
+
+from shannon.effects import holes
+from shannon.effects.disk import WILDCARD, is_within
+from shannon.effects.holes import NAME, PATH
+from shannon.effects.programs.entry import Flag
+from shannon.effects.programs.handlers.files import copy, patch
+from shannon.effects.programs.invocation import Invocation
+from shannon.effects.programs.roles import apply_role, pathspec
+from shannon.effects.programs.variables import is_listed
+from shannon.effects.trace import DELETE, READ, WRITE, Access
+
+_TREE = replace(WRITE, recursive=True)
+_SETTING_VERBS = ("set", "unset", "edit", "rename-section", "remove-section")
+
+
+def git(call: Invocation) -> None:
+    for flag, values in call.arguments.flags:
+        if flag.name == "--config" and values and not _is_harmless(call, *values[0].split("=", 1)):
+            apply_role(call, "code", values[0])
+    if action := _SUBCOMMANDS.get(" ".join(call.arguments.subcommands)):
+        action(call)
+
+
+def _is_harmless(call: Invocation, key: str, value: str = "") -> bool:
+    return is_listed(call.trace.table, "harmless_git_settings", key.lower(), value)
+
+
+def _push(call: Invocation) -> None:
+    """`+branch` forces and `:branch` deletes, without the flag that a rule would name."""
+    for mark, name in (("+", "--force"), (":", "--delete")):
+        if any(word.startswith(mark) for word in call.operands) and not call.has(name):
+            call.arguments.flags.append((Flag(name), []))
+
+
+def _clone(call: Invocation) -> None:
+    if len(call.operands) == 1:
+        name = call.operands[0].rstrip("/").replace(":", "/").rpartition("/")[2]
+        call.touch(name.removesuffix(".git"), _TREE)
+
+
+def _checkout(call: Invocation) -> None:
+    dashes = call.arguments.before_dashes
+    for position, word in enumerate(call.operands):
+        if dashes is not None:
+            is_path = position >= dashes
+        else:
+            is_path = not call.has("-b", "-B") and bool(
+                position
+                or PATH in word
+                or holes.is_open(word)
+                or word.startswith(":")
+                or WILDCARD.search(word)
+                or os.path.lexists(call.absolute(word))
+            )
+        if is_path:
+            call.touch(pathspec(call, word), _TREE)
+    if call.has("--force") and not call.places:
+        _discards_changes(call)
+
+
+def _reset(call: Invocation) -> None:
+    if call.has("--hard"):
+        _discards_changes(call)
+
+
+def _discards_changes(call: Invocation) -> None:
+    access = Access("write", recursive=True, tentative=True, only=("!.git",))
+    call.trace.touch(call.trace.root if _is_here(call) else ".", call.cwd, access)
+
+
+def _is_here(call: Invocation) -> bool:
+    return is_within(os.path.normpath(call.cwd), call.trace.root)
+
+
+def _restore(call: Invocation) -> None:
+    if call.has("--worktree") or not call.has("--staged"):
+        for word in call.operands:
+            call.touch(pathspec(call, word), _TREE)
+
+
+def _clean(call: Invocation) -> None:
+    for word in [] if call.read_only else call.operands or ["."]:
+        call.touch(pathspec(call, word), replace(DELETE, recursive=True, only=("!.git",)))
+
+
+def _config(call: Invocation) -> None:
+    words = call.operands
+    verb = words[0] if words and words[0] in ("get", "list", *_SETTING_VERBS) else ""
+    words = words[1:] if verb else words
+    asks = call.has("--get", "--list") or verb in ("get", "list") or (not verb and len(words) == 1)
+    call.read_only &= asks
+    file = call.value("--file")
+    if call.read_only:
+        call.touch(file or "", READ)
+    elif file or call.has("--global", "--system"):
+        wider = "/etc/gitconfig" if call.has("--system") else f"{call.trace.home}/.gitconfig"
+        call.touch(file or wider, WRITE)
+    elif not (words and _is_harmless(call, *words[:2])):
+        call.touch(os.path.join(call.trace.root if _is_here(call) else "", ".git/config"), WRITE)
+
+
+def _grep(call: Invocation) -> None:
+    words = call.operands if call.has("-e", "-f") else call.operands[1:]
+    dashes = call.arguments.before_dashes
+    certain = 0 if dashes is None else len(call.operands) - dashes
+    paths = [
+        pathspec(call, word)
+        for position, word in enumerate(words)
+        if position >= len(words) - certain
+        or WILDCARD.search(word)
+        or holes.is_open(word)
+        or os.path.lexists(call.absolute(word))
+    ]
+    for path in [path for path in paths if path] or ["."]:
+        call.touch(path, replace(READ, recursive=True))
+
+
+def _ls_files(call: Invocation) -> None:
+    if not call.has("--stage", "-v", "-t", "--eol", "--format", "--full-name"):
+        call.output = _paths(call, call.operands)
+
+
+def _diff(call: Invocation) -> None:
+    if call.has("--no-index"):
+        for word in call.operands:
+            call.touch(word, replace(READ, recursive=True))
+    dashes = call.arguments.before_dashes
+    if call.has("--name-only") and call.cwd == call.trace.root:
+        call.output = _paths(call, [] if dashes is None else call.operands[dashes:])
+
+
+def _paths(call: Invocation, pathspecs: list[str]) -> str:
+    paths = [path for word in pathspecs if (path := pathspec(call, word))] or ["."]
+    return "".join(
+        f"{path}/{PATH}\n" if os.path.isdir(call.absolute(path)) else f"{path}\n" for path in paths
+    )
+
+
+def _rev_parse(call: Invocation) -> None:
+    names = [flag.name for flag, _ in call.arguments.flags]
+    if names == ["--show-toplevel"] and _is_here(call) and not call.operands:
+        call.output = call.trace.root + "\n"
+    elif set(names) <= {"--short", "--abbrev-ref", "--verify", "--quiet"} and call.operands:
+        call.output = NAME + "\n"
+
+
+def _log(call: Invocation) -> None:
+    formats = call.values("--format") + call.values("--pretty")
+    if formats and formats[-1].removeprefix("format:") in ("%H", "%h"):
+        call.output = NAME + "\n"
+
+
+_SUBCOMMANDS = {
+    "am": patch,
+    "apply": patch,
+    "checkout": _checkout,
+    "clean": _clean,
+    "clone": _clone,
+    "config": _config,
+    "diff": _diff,
+    "grep": _grep,
+    "log": _log,
+    "ls-files": _ls_files,
+    "mv": copy,
+    "push": _push,
+    "reset": _reset,
+    "restore": _restore,
+    "rev-parse": _rev_parse,
+}

@@ -1,0 +1,137 @@
+"""Programs that start others: shells, interpreters, find, fd and xargs."""
+
+import os
+import re
+from dataclasses import replace
+from fnmatch import fnmatch
+
+from shannon.effects import holes
+from shannon.effects.disk import links_below
+from shannon.effects.holes import NAME, PATH, WORD, WORDS
+from shannon.effects.programs.invocation import Child, Invocation
+from shannon.effects.programs.roles import apply_role, start
+from shannon.effects.trace import DELETE, LIST
+
+_OPERATORS = ("(", ")", "!", ",")
+_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+_OWN_OUTPUT = ("-printf", "-ls", *_RUNS)
+
+
+def shell(call: Invocation) -> None:
+    operands = call.operands
+    if call.has("-c"):
+        call.run_code("".join(operands[:1]), operands[1:])
+    elif operands and not call.has("-s") and operands[0] not in ("-", "/dev/stdin"):
+        apply_role(call, "read" if call.has("-n") else "script", operands[0])
+        for word in operands[1:]:
+            apply_role(call, "maybe", word)
+    elif not call.has("-n"):
+        if call.surroundings.piped:
+            call.trace.unknown("a shell reads its commands from a pipe or a file")
+        inside = replace(call.inside(), stdin=WORD, piped=True)
+        call.children.append(Child((NAME, *operands), inside, call.stdin))
+
+
+def interpreter(call: Invocation) -> None:
+    """With neither a script nor code among its arguments, it runs standard input."""
+    given = any(flag.role in ("code", "script") for flag, _ in call.arguments.flags)
+    if not (given or call.operands or call.arguments.subcommands or call.has("--test", "--run")):
+        apply_role(call, "code", call.stdin)
+
+
+def python(call: Invocation) -> None:
+    if module := call.value("-m"):
+        call.read_only = True
+        start(call, [module, *call.operands], fetched=True)
+    else:
+        interpreter(call)
+
+
+def find(call: Invocation) -> None:
+    starts = [word for word in call.operands if word not in _OPERATORS] or ["."]
+    for folder in starts:
+        call.touch(folder, replace(LIST, recursive=True))
+    # A test narrows what follows it only where everything is joined by "and".
+    narrows = not call.has("-o", "-not") and not {"!", ","} & set(call.operands)
+    name = "*"
+    for flag, values in call.arguments.flags:
+        if flag.name in ("-name", "-iname") and narrows and values and holes.is_known(values[0]):
+            name = values[0] if "\\" not in values[0] else name
+        elif flag.name == "-delete":
+            for path in _found(call, starts, name, links=False):
+                call.touch(path, DELETE)
+        elif flag.name in _RUNS and values:
+            for path in _found(call, starts, name, links=True):
+                _run_on(call, values, path, in_its_folder=flag.name.endswith("dir"))
+    if not call.has(*_OWN_OUTPUT):
+        tests_first = call.arguments.flags[-1:] and not call.has("-print", "-print0")
+        last = call.argv[-1] in ("-print", "-print0") or tests_first
+        call.output = "".join(
+            f"{p}\n" for p in _found(call, starts, name if last else "*", links=True)
+        )
+
+
+def _found(call: Invocation, starts: list[str], name: str, *, links: bool) -> list[str]:
+    found = []
+    kinds = "".join(call.values("-type"))
+    meets_links = call.entry.follows_links or "l" in kinds or (not kinds and name == "*")
+    for folder in starts:
+        whole = name == "*" or fnmatch(os.path.basename(folder.rstrip("/")).lower(), name.lower())
+        found.append(os.path.join(folder, PATH if whole else f"{PATH}/{holes.from_glob(name)}"))
+        if (links or call.entry.follows_links) and meets_links and holes.is_known(folder):
+            suffix = f"/{PATH}" if call.entry.follows_links else ""
+            found += [link + suffix for link in links_below(call.absolute(folder))]
+    return found
+
+
+def _run_on(call: Invocation, command: list[str], path: str, *, in_its_folder: bool) -> None:
+    inside = replace(call.inside(), stdin=WORD)
+    if in_its_folder:
+        path = call.absolute(path)
+        inside = replace(inside, cwd=path if path.endswith(PATH) else os.path.dirname(path))
+    call.children.append(Child([word.replace("{}", path) for word in command], inside))
+
+
+def fd(call: Invocation) -> None:
+    for flag, command in call.arguments.flags:
+        if flag.takes == "=;" and command:
+            words = [re.sub(r"\{(?:/|//|\.|/\.)\}", "{}", word) for word in command]
+            if not any("{}" in word for word in words):
+                words.append("{}")
+            for folder in call.files_read:
+                _run_on(call, words, os.path.join(folder, PATH), in_its_folder=False)
+            call.output = WORD
+
+
+def xargs(call: Invocation) -> None:
+    command = call.operands or ["echo"]
+    marker = call.value("-I") or call.value("-i") or ("{}" if call.has("-i") else None)
+    items = _items(call, by_line=marker is not None or call.has("-0", "-d"))
+    if marker:
+        lines = [[word.replace(marker, item) for word in command] for item in items]
+    else:
+        size = call.value("-n") or ""
+        step = max(int(size[:6]), 1) if size.isdecimal() else len(items)
+        if step > 1 and not all(map(holes.is_known, items)):
+            items *= 2  # One hole stands for many arguments, which may differ in role.
+            step = step if size else len(items)
+        lines = [[*command, *items[i : i + step]] for i in range(0, len(items), step)]
+    inside = replace(call.inside(), stdin=WORD, piped=True, fed=False)
+    call.children.extend(Child(line, inside, wrapped=True) for line in lines)
+
+
+def _items(call: Invocation, *, by_line: bool) -> list[str]:
+    text = call.stdin
+    unusual = call.has("-a", "-E", "-L") or call.value("-d") not in (None, "\\n", "\n")
+    if holes.is_open(text) or re.search(r"""['"\\]""", text) or not text.strip():
+        return [WORD if by_line and call.has("-I", "-i") else WORDS]
+    if unusual and not (call.has("-L") and holes.is_listing(text)):
+        return [WORDS]
+    return [item.strip() for item in re.split(r"[\n\0]" if by_line else r"[\s\0]", text) if item]
+
+
+def make(call: Invocation) -> None:
+    for word in call.operands:
+        name, equals, value = word.partition("=")
+        if equals and (name in ("SHELL", ".SHELLFLAGS") or name.endswith("!") or "$(" in value):
+            apply_role(call, "code", value)

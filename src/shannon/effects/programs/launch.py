@@ -1,0 +1,169 @@
+"""Turns one command line into effects, following the program table."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from shannon.effects import holes
+from shannon.effects.disk import is_within
+from shannon.effects.holes import NAME, PATH, WORD, WORDS
+from shannon.effects.model import Could, Run
+from shannon.effects.programs.arguments import Arguments, read_arguments
+from shannon.effects.programs.handlers import HANDLERS
+from shannon.effects.programs.invocation import Child, Invocation, Surroundings
+from shannon.effects.programs.roles import apply_operand_roles, apply_role
+from shannon.effects.programs.variables import check_environment
+from shannon.effects.trace import LIST
+
+_SYSTEM_FOLDERS = frozenset(
+    {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
+)
+_PLACE_ROLES = ("chdir", "only", "skip")
+
+
+def program_name(spelled: str, listed_name: str, cwd: str, root: str) -> str:
+    """`rm` for `rm` and `/bin/rm`. Any other file goes by its path, from the project's root."""
+    if "/" not in spelled or os.path.dirname(spelled) in _SYSTEM_FOLDERS:
+        return listed_name
+    path = os.path.normpath(os.path.join(cwd, spelled))
+    return "./" + os.path.relpath(path, root) if is_within(path, root) else path
+
+
+def launch(argv: Sequence[str], surroundings: Surroundings) -> str:
+    """Add the command's effects to the trace, and return what it prints."""
+    trace = surroundings.trace
+    trace.spend(1 + len(argv) // 50)
+    if not holes.is_known(argv[0]) or ("/" in argv[0] and not holes.is_known(surroundings.cwd)):
+        trace.unknown("the program cannot be known from the command")
+    arguments = read_arguments(argv, trace.table)
+    entry = arguments.entry.given({flag.name for flag, _ in arguments.flags})
+    read_only = entry.read_only and not any(flag.changes for flag, _ in arguments.flags)
+    call = Invocation(argv, arguments, entry, surroundings, surroundings.cwd, read_only)
+    position = len(trace.effects)
+    if _only_asks_about_itself(arguments):
+        call.read_only = True
+    else:
+        _interpret(call)
+    run = _describe(call)
+    trace.effects.insert(position, run)
+    outputs = [_start(child, run) for child in call.children]
+    if call.output is not None:
+        return call.output
+    if not outputs:
+        return _output(call)
+    printed = "".join(outputs)
+    return printed if run.wrapper and (len(outputs) == 1 or holes.is_listing(printed)) else WORD
+
+
+def _only_asks_about_itself(arguments: Arguments) -> bool:
+    if not arguments.listed or arguments.operands or len(arguments.flags) != 1:
+        return False
+    flag, values = arguments.flags[0]
+    if arguments.subcommands:
+        return flag.name == "--help" and arguments.entry.operands != "maybe..."
+    return not values and flag.name in ("--help", "--version", *arguments.entry.version.split())
+
+
+def _interpret(call: Invocation) -> None:
+    entry, trace = call.entry, call.trace
+    flags = [(flag, values) for flag, values in call.arguments.flags if flag.role != "data"]
+    for flag, values in sorted(flags, key=lambda item: item[0].role not in _PLACE_ROLES):
+        if values:  # Of two values, a written file is the first, and a read one the second.
+            apply_role(call, flag.role, values[0 if flag.role == "write" else -1])
+    apply_operand_roles(call)
+    for touch in entry.touches.split():
+        role, _, path = touch.partition(":")
+        apply_role(call, role, os.path.expanduser(path))
+    if handler := HANDLERS.get(entry.handler):
+        handler(call)
+    if entry.unknown:
+        trace.unknown(entry.unknown)
+    if call.arguments.unsure:
+        call.read_only = False
+    if not all(map(holes.is_known, call.arguments.subcommands)):
+        trace.unknown("the subcommand cannot be known from the command")
+    elif not call.children and any(WORDS in word for word in call.argv) and _is_sensitive(call):
+        could = Could.READ if call.read_only else Could.READ | Could.WRITE
+        trace.unknown("an unquoted expansion could add any argument", could)
+    if not call.read_only:
+        check_environment(trace, call.surroundings.environment)
+    # A program that was given no path works on the folder that it is started in.
+    implicit = not (call.read_only or call.children or entry.prints == "nothing")
+    if (entry.uses_folder or implicit) and _is_away(call):
+        trace.touch(".", call.cwd, LIST)
+
+
+def _is_sensitive(call: Invocation) -> bool:
+    """Whether one more argument could change what the table says that the program does."""
+    entry = call.arguments.entry
+    return (
+        bool(entry.when)
+        or entry.handler in ("copy", "dd", "tee", "transfer")
+        or any(role.rstrip(".") not in ("data", "maybe") for role in entry.roles)
+        or any(flag.changes or flag.role != "data" for flag in entry.flags.values())
+    )
+
+
+def _is_away(call: Invocation) -> bool:
+    root = call.trace.root
+    return call.cwd != root and (
+        holes.is_open(call.cwd)
+        or not all(is_within(place, root) for place in call.trace.disk.resolve(call.cwd))
+    )
+
+
+def _describe(call: Invocation) -> Run:
+    arguments, trace, surroundings = call.arguments, call.trace, call.surroundings
+    name = program_name(call.argv[0], arguments.program, surroundings.cwd, trace.root)
+    file = call.absolute(call.script) if call.script else None
+    if "/" in name:
+        file = os.path.join(surroundings.cwd, call.argv[0])
+    genuine = "/" not in name and not surroundings.fetched
+    return Run(
+        argv=tuple(map(holes.shown, call.argv)),
+        cwd=Path(os.path.normpath(call.cwd)) if holes.is_known(call.cwd) else None,
+        program=holes.shown(name),
+        words=(*arguments.subcommands, *arguments.operands),
+        options=tuple(arguments.options),
+        read_only=call.read_only and genuine,
+        wrapper=call.entry.handler not in ("find", "python") and _hands_over(call),
+        subcommands=0 if arguments.unsure else len(arguments.subcommands),
+        listed=arguments.listed,
+        file=Path(trace.disk.resolve(file)[-1]) if file and holes.is_known(file) else None,
+        places=tuple(call.places),
+        via=surroundings.via,
+        piece=trace.piece,
+        tentative=trace.remote,
+    )
+
+
+def _hands_over(call: Invocation) -> bool:
+    return any(child.wrapped or call.read_only for child in call.children)
+
+
+def _start(child: Child, parent: Run) -> str:
+    inside = replace(child.surroundings, via=parent) if child.wrapped else child.surroundings
+    with inside.trace.starting(remote=child.remote):
+        if child.code is None:
+            return launch(child.argv, inside)
+        return inside.shell(child.code, child.argv, inside)
+
+
+def _output(call: Invocation) -> str:
+    match call.entry.prints:
+        case "nothing":
+            return ""
+        case "name":
+            return NAME + "\n"
+        case "count" if not call.files_read:
+            return NAME + "\n"
+        case "lines" if not call.files_read and holes.is_listing(call.stdin):
+            return call.stdin
+        case "paths" if call.files_read:
+            return "".join(f"{_or_below(call, path)}\n" for path in call.files_read)
+    return WORD
+
+
+def _or_below(call: Invocation, path: str) -> str:
+    return os.path.join(path, PATH) if os.path.isdir(call.absolute(path)) else path

@@ -1,0 +1,69 @@
+"""Reads a tool call into effects."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from shannon.core.events import ToolCall
+from shannon.core.project import Project
+from shannon.effects import holes
+from shannon.effects.model import Effect, Use, Write
+from shannon.effects.programs.invocation import Surroundings
+from shannon.effects.shell.interpreter import Interpreter
+from shannon.effects.tools import read_tool
+from shannon.effects.trace import TooLongError, Trace
+
+MAX_COMMAND = 131_072
+_SHELL_TOOLS = ("Bash", "Monitor")
+
+
+def read_effects(
+    call: ToolCall, cwd: Path, project: Project, *, contents: bool = True
+) -> tuple[Effect, ...]:
+    """Never raises. With `contents` off, the files that tools edit are not read and rebuilt."""
+    if call.name in _SHELL_TOOLS and isinstance(command := call.input.get("command"), str):
+        return (Use(call.name, True, piece=call.name), *read_command(command, cwd, project.root))
+    trace = Trace(project.root)
+    trace.piece = f"{call.name} {call.target[:200]}".strip()
+    understood = False
+    try:
+        understood = read_tool(call, str(cwd), trace, contents=contents)
+    except (TooLongError, OSError, ValueError):
+        trace.unknown("its input cannot be read", unread=True)
+    return (Use(call.name, understood, piece=trace.piece), *_distinct(trace.effects))
+
+
+def read_command(command: str, cwd: Path, root: Path) -> tuple[Effect, ...]:
+    trace = Trace(root)
+    trace.piece = command[:200]
+    if len(command) > MAX_COMMAND:
+        trace.unknown(f"it is longer than {MAX_COMMAND:,} characters", unread=True)
+    elif not _is_text(command):
+        trace.unknown("it holds characters that are not text", unread=True)
+    else:
+        shell = Interpreter(trace).shell
+        try:
+            shell(command, (), Surroundings(trace, shell, os.path.abspath(cwd)))
+        except (TooLongError, RecursionError):
+            trace.unknown("it is too long or too deeply nested to follow", unread=True)
+        except (OSError, ValueError):
+            trace.unknown("it names something that cannot be looked up", unread=True)
+    return _distinct(trace.effects)
+
+
+def _is_text(command: str) -> bool:
+    if "\0" in command or not holes.is_known(command):
+        return False
+    return command.isascii() or not any("\ud800" <= c <= "\udfff" for c in command)
+
+
+def _distinct(effects: Iterable[Effect]) -> tuple[Effect, ...]:
+    """A loop or a branch reads a piece several times. Repeated appends still add up."""
+    seen: set[Effect] = set()
+    kept = []
+    for effect in effects:
+        size = len(seen)
+        seen.add(effect)
+        if len(seen) > size or (isinstance(effect, Write) and effect.content):
+            kept.append(effect)
+    return tuple(kept)

@@ -1,0 +1,67 @@
+"""What a command's redirects read and write."""
+
+from dataclasses import dataclass, field
+
+from shannon.effects import holes
+from shannon.effects.shell.expansion import PIPE_FILE, Expander
+from shannon.effects.shell.syntax import Redirect
+from shannon.effects.trace import READ, Access, Trace
+
+
+@dataclass(slots=True)
+class Streams:
+    """Where a command's input comes from and where its output goes."""
+
+    cwd: str
+    stdin: str | None
+    piped: bool
+    files: list[tuple[str, bool]] = field(default_factory=list)
+    """Each file that is opened for writing, and whether it is appended to."""
+    receiver: int | None = None
+    """Which of the files gets standard output."""
+    diverted: bool = False
+
+    def close(self, trace: Trace, output: str) -> str:
+        """Note the writes, now that their content is known, and return what is still printed."""
+        for position, (path, append) in enumerate(self.files):
+            content = output if position == self.receiver and holes.is_known(output) else None
+            trace.touch(path, self.cwd, Access("write", content=content, append=append))
+        return "" if self.diverted else output
+
+
+def open_streams(
+    redirects: list[Redirect], expander: Expander, stdin: str | None, piped: bool
+) -> Streams:
+    streams = Streams(expander.state.cwd, stdin, piped)
+    for redirect in redirects:
+        operator = redirect.operator
+        if operator.startswith("<<"):
+            text = expander.text(redirect.target) + ("\n" if operator == "<<<" else "")
+            if redirect.descriptor in ("", "0"):
+                streams.stdin, streams.piped = text, False
+            continue
+        for target in expander.fields(redirect.target):
+            if operator[0] == "<":
+                _open_input(streams, redirect, target, expander)
+            else:
+                _open_output(streams, redirect, target)
+    return streams
+
+
+def _open_input(streams: Streams, redirect: Redirect, target: str, expander: Expander) -> None:
+    if redirect.descriptor in ("", "0"):
+        streams.stdin = expander.piped_output if target == PIPE_FILE else holes.WORD
+        streams.piped = True
+    if redirect.operator == "<>":
+        streams.files.append((target, False))
+    if redirect.operator != "<&":
+        expander.trace.touch(target, streams.cwd, READ)
+
+
+def _open_output(streams: Streams, redirect: Redirect, target: str) -> None:
+    duplicates = redirect.operator == ">&" and (target == "-" or target.rstrip("-").isdigit())
+    if redirect.descriptor in ("", "1"):
+        streams.diverted = True
+        streams.receiver = None if duplicates else len(streams.files)
+    if not duplicates:
+        streams.files.append((target, redirect.operator.endswith(">>")))

@@ -1,0 +1,174 @@
+"""The tree that the parser builds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+class ShellSyntaxError(Exception):
+    """The text is not bash, or is bash that this parser declines to guess at."""
+
+
+@dataclass(slots=True)
+class Literal:
+    text: str
+    quoted: bool
+
+
+@dataclass(slots=True)
+class Parameter:
+    name: str
+    quoted: bool
+    braced: bool = False
+    prefix: str = ""
+    """`#` for the length, `!` for indirection."""
+    index: Word | None = None
+    operator: str = ""
+    argument: Word = ()
+
+
+@dataclass(slots=True)
+class Substitution:
+    body: Script
+    quoted: bool
+
+
+@dataclass(slots=True)
+class ProcessSubstitution:
+    body: Script
+    reads_input: bool
+
+
+@dataclass(slots=True)
+class Arithmetic:
+    expression: Word
+
+
+Part = Literal | Parameter | Substitution | ProcessSubstitution | Arithmetic
+Word = tuple[Part, ...]
+
+
+@dataclass(slots=True)
+class Assignment:
+    name: str
+    value: Word = ()
+    array: tuple[Word, ...] | None = None
+    index: Word | None = None
+    append: bool = False
+
+
+@dataclass(slots=True)
+class Redirect:
+    descriptor: str
+    operator: str
+    target: Word
+    """For a heredoc this is its body, filled in when the line ends."""
+
+
+@dataclass(slots=True)
+class Simple:
+    assignments: list[Assignment]
+    words: list[Word | Assignment]
+    """Assignments stand among the words only after `export`, `local` and their kin."""
+    redirects: list[Redirect]
+    text: str
+    after_pipe: bool = False
+
+
+@dataclass(slots=True)
+class Pipeline:
+    commands: list[Command]
+    negated: bool
+
+
+@dataclass(slots=True)
+class Chain:
+    """Commands joined by `&&` and `||`."""
+
+    first: Command
+    rest: list[tuple[str, Command]]
+
+
+@dataclass(slots=True)
+class Script:
+    commands: list[Command]
+
+
+@dataclass(slots=True)
+class Subshell:
+    """Parentheses, or a command sent to the background."""
+
+    body: Command
+
+
+@dataclass(slots=True)
+class If:
+    branches: list[tuple[Script, Script]]
+    otherwise: Script | None
+
+
+@dataclass(slots=True)
+class While:
+    condition: Command
+    body: Script
+
+
+@dataclass(slots=True)
+class For:
+    name: str
+    items: list[Word] | None
+    body: Command
+    text: str
+
+
+@dataclass(slots=True)
+class Case:
+    subject: Word
+    arms: list[tuple[list[Word], Script]]
+    text: str
+
+
+@dataclass(slots=True)
+class Function:
+    name: str
+    body: Command
+
+
+@dataclass(slots=True)
+class Test:
+    """`[[ ... ]]`, or `(( ... ))` as a single arithmetic word."""
+
+    words: list[Word]
+    text: str
+
+
+@dataclass(slots=True)
+class Redirected:
+    body: Command
+    redirects: list[Redirect]
+    text: str
+
+
+Command = (
+    Simple
+    | Pipeline
+    | Chain
+    | Script
+    | Subshell
+    | If
+    | While
+    | For
+    | Case
+    | Function
+    | Test
+    | Redirected
+)
+
+
+def plain_text(word: Word | Assignment) -> str | None:
+    """The word's text, if it has no quoting and no expansion."""
+    if isinstance(word, tuple) and len(word) == 1:
+        part = word[0]
+        if isinstance(part, Literal) and not part.quoted:
+            return part.text
+    return None

@@ -1,0 +1,164 @@
+"""Collects the effects of one call, turning paths and addresses as written into real ones."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote
+
+from shannon.effects import holes
+from shannon.effects.disk import Disk, links_below
+from shannon.effects.model import Could, Delete, Effect, Reach, Read, Unknown, Write
+from shannon.effects.programs.table import current_table
+
+MAX_STEPS = 5_000
+_MAX_GENERATIONS = 16
+_MAX_PATH = 4096
+
+_STREAM = re.compile(r"/dev/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd/[0-9]+)")
+_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/.*")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:/+")
+_HOST_NAME = re.compile(r"[\w.:-]+")
+_COULD = {"read": Could.READ, "write": Could.WRITE, "delete": Could.DELETE}
+
+
+class TooLongError(Exception):
+    """Reading on would take too long."""
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """How a path is touched."""
+
+    kind: Literal["read", "write", "delete"]
+    recursive: bool = False
+    names_only: bool = False
+    tentative: bool = False
+    only: tuple[str, ...] = ()
+    follows_links: bool = False
+    """It follows the symlinks that it meets below the path."""
+    replaces_link: bool = False
+    """It acts on a symlink itself rather than on its target."""
+    content: str | None = None
+    append: bool = False
+    by_tool: bool = False
+
+
+READ = Access("read")
+LIST = Access("read", names_only=True)
+WRITE = Access("write")
+DELETE = Access("delete", replaces_link=True)
+
+
+class Trace:
+    def __init__(self, root: Path) -> None:
+        self.root = str(root)
+        self.home = os.path.expanduser("~")
+        self.disk = Disk(self.root)
+        self.table = current_table()
+        self.effects: list[Effect] = []
+        self.piece = ""
+        self.unlikely = False
+        """The piece is being read as if a `cd` to an existing folder had failed."""
+        self.remote = False
+        self._steps = 0
+        self._generations = 0
+
+    def spend(self, steps: int = 1) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise TooLongError
+
+    @contextmanager
+    def starting(self, *, remote: bool) -> Iterator[None]:
+        """One program starts another: on this machine, or where its paths mean nothing here."""
+        if self._generations >= _MAX_GENERATIONS:
+            raise TooLongError
+        before, self.remote = self.remote, self.remote or remote
+        self._generations += 1
+        try:
+            yield
+        finally:
+            self.remote = before
+            self._generations -= 1
+
+    def unknown(
+        self, reason: str, could: Could = Could.ANYTHING, *, unread: bool = False, code: str = ""
+    ) -> None:
+        if not self.remote:
+            self.effects.append(Unknown(reason, could, unread, code, piece=self.piece))
+
+    def reach(self, address: str, *, sends: bool = False, tentative: bool = False) -> None:
+        """Note the host of a URL, of `user@host:port` or of a bare name."""
+        if self.remote:
+            return
+        scheme = _SCHEME.match(address)
+        authority = re.split(r"[/?#]", address[scheme.end() if scheme else 0 :])[0]
+        place = authority.rpartition("@")[2]
+        host = place[1:].partition("]")[0] if place.startswith("[") else place.partition(":")[0]
+        host = unquote(host).lower().rstrip(".")
+        # Programs disagree about a backslash, and a hole in the port could hide an `@`.
+        if "\\" in authority or holes.is_open(place) or not _HOST_NAME.fullmatch(host):
+            self.unknown("the host cannot be known from the command", Could.REACH)
+        if _HOST_NAME.fullmatch(host):
+            self.effects.append(Reach(host, sends, piece=self.piece, tentative=tentative))
+
+    def touch(self, text: str, cwd: str, access: Access) -> None:
+        if self.remote or not text or len(text) > _MAX_PATH:
+            return
+        self.spend()
+        path = os.path.join(cwd, text)
+        if socket := _SOCKET.fullmatch(path):
+            self.reach(socket[1], sends=True)
+        elif not holes.is_known(path):
+            self._touch_some(path, access)
+        elif access.kind == "delete" or not _STREAM.fullmatch(path):
+            self._touch_one(path, access)
+
+    def _touch_some(self, path: str, access: Access) -> None:
+        """A path with holes stands for anything below its last known folder."""
+        start = next(holes.HOLE.finditer(path)).start()
+        folder = path[: path.rfind("/", 0, start) + 1]
+        rest = path[len(folder) :].rstrip("/").split("/")
+        if holes.is_open(path) or ".." in rest or "\n" in path:
+            if not access.tentative:
+                self.unknown("a path cannot be known from the command", _COULD[access.kind])
+            if folder.strip("/") and holes.is_open(path[len(folder) : start + 1]):
+                self._touch_one(folder, replace(access, recursive=True, content=None))
+            return
+        name = holes.as_glob(rest[-1])
+        only = access.only if name.strip("*") == "" else (name, *access.only)
+        self._touch_one(folder, replace(access, recursive=True, only=only, content=None))
+
+    def _touch_one(self, path: str, access: Access) -> None:
+        spelled = os.path.normpath(path)
+        for real in self.disk.resolve(path, follow=not access.replaces_link):
+            if real == os.devnull and access.kind != "delete":
+                continue
+            if self.unlikely and access.kind == "read":
+                if not os.path.lexists(real):
+                    continue
+                access = replace(access, tentative=True)
+            link = None if spelled == real else Path(spelled)
+            self.effects.append(self._effect(real, link, access))
+            if access.follows_links and access.recursive:
+                for found in links_below(real):
+                    self._touch_one(found, replace(access, follows_links=False))
+
+    def _effect(self, real: str, link: Path | None, access: Access) -> Effect:
+        path, piece, tentative = Path(real), self.piece, access.tentative
+        recursive = access.recursive and not (os.path.isfile(real) or os.path.islink(real))
+        only = access.only if recursive else ()
+        if access.kind == "read":
+            names_only = access.names_only
+            return Read(path, recursive, names_only, link, only, piece=piece, tentative=tentative)
+        if access.kind == "delete":
+            return Delete(path, recursive, link, only, piece=piece, tentative=tentative)
+        self.disk.written[real] = recursive or self.disk.written.get(real, False)
+        content, append, by_tool = access.content, access.append, access.by_tool
+        return Write(
+            path, content, append, recursive, by_tool, link, only, piece=piece, tentative=tentative
+        )
