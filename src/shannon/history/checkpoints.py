@@ -20,7 +20,7 @@ from typing import Any
 
 from shannon.core.database import Database
 from shannon.core.files import locked, write_atomic
-from shannon.core.paths import data_dir
+from shannon.core.paths import cache_dir, data_dir
 from shannon.history.project_files import list_files
 from shannon.history.sealing import decrypt, encrypt, erase_traces
 from shannon.vault.places import key_file
@@ -125,6 +125,10 @@ class Checkpoints:
             names[path] = ignored and names.get(path, True)
             if len(names) > MOST_FILES:
                 raise _TooLargeError(f"the project has more than {MOST_FILES:,} files")
+        # Opening one of Shannon's own databases as a plain file would drop SQLite's locks on it.
+        own = (data_dir(), cache_dir(), key_file().parent)
+        inside = tuple(f"{os.path.relpath(folder.resolve(), self.root)}/" for folder in own)
+        names = {path: ignored for path, ignored in names.items() if not path.startswith(inside)}
         found = dict(self._scan(names, known))
         with self._database.transaction() as connection:
             key = connection.execute(

@@ -35,6 +35,7 @@ from shannon.history.transcripts import subagent_paths
 
 GAP = notice("The transcript lacks a part of the conversation, in or before this turn.", "gap")
 _TIPS = "imported tips"
+_SIZES = "imported sizes"
 _TURNS_PER_COMMIT = 50
 
 
@@ -110,9 +111,12 @@ class _Import:
         ids: dict[Sketch | None, str] = {}
         for turn in layout.turns:
             ids[turn] = self._stable_id(session, ids.get(turn.parent, ""), turn.first, turn.last)
-        tips = self.history.metadata(self.history.readable(session).id).get(_TIPS, {})
+        earlier = self.history.metadata(self.history.readable(session).id)
+        tips, sizes = earlier.get(_TIPS, {}), earlier.get(_SIZES, {})
         leaves = _leaves(layout)
         for leaf in leaves:
+            if sizes.get(digest(leaf.first), 0) >= len(leaf.offsets):
+                continue  # It is known, or this is an older copy of the file.
             path: list[Sketch] = []
             turn_above: Sketch | None = leaf
             while turn_above and not self._has(ids[turn_above]):
@@ -126,6 +130,9 @@ class _Import:
                 tips = {first: tip for first, tip in tips.items() if tip[0] != owner}
                 tips[leaf.first] = [owner, ids[leaf]]
                 self.history.set_metadata(session, _TIPS, tips)
+        for turn in layout.turns:
+            sizes[digest(turn.first)] = max(sizes.get(digest(turn.first), 0), len(turn.offsets))
+        self.history.set_metadata(session, _SIZES, sizes)
 
     def _owner(
         self, session: str, leaf: Sketch, tips: dict[str, list[str]], origin: str, base: str | None
@@ -134,7 +141,7 @@ class _Import:
         turn: Sketch | None = leaf
         while turn:
             owner, tip = tips.get(turn.first, ("", ""))
-            if self.history.select_sessions("sessions.id = ? AND head = ?", owner, tip):
+            if owner and self.history.select_sessions("sessions.id = ? AND head = ?", owner, tip):
                 self._supersede(self.history.turn(tip), base)
                 return owner
             turn = turn.parent

@@ -16,7 +16,7 @@ from shannon.history.model import RUNNING, Conversation, Turn, TurnKind
 from shannon.history.rewind import Plan
 from shannon.history.schema import clean, new_id
 from shannon.history.store import BusyError, History
-from shannon.history.walking import Node, chain, family
+from shannon.history.walking import Node, chain, family, summaries_of, versions_of
 
 
 def branch(history: History, turn: str, *, session: str | None = None) -> Conversation:
@@ -244,22 +244,21 @@ def _diverge(
     target = history.idle(into or _parent(side))
     ours, theirs = chain(history, target.head), chain(history, side.head)
     # By turn, not by node, so that editing the target or merging twice brings nothing in twice.
-    known = {node.turn for node in ours} | {n.turn for n in chain(history, _base(side, target))}
+    inherited = {node.turn for node in chain(history, side.base)}
+    known = {node.turn for node in ours}
+    known |= inherited if side.parent == target.id else inherited & versions_of(history, known)
     own = [node for node in theirs if node.turn not in known]
     if not own:
         raise UserError(
             f"Session {side.label} has no turns that {target.label} lacks.",
             fix="There is nothing to bring in.",
         )
-    shared = {node.turn for node in theirs} | {n.turn for n in chain(history, _base(side, target))}
+    shared = versions_of(history, inherited | {node.turn for node in theirs})
+    shared |= summaries_of(history, shared)
     # Turns placed before one of the target's compactions would be hidden by it.
     places = [n + 1 for n, node in enumerate(ours) if node.turn in shared or node.keep is not None]
     place = max(places, default=len(ours))
     return target.id, ours[:place], own, ours[place:]
-
-
-def _base(side: Conversation, target: Conversation) -> str | None:
-    return side.base if side.parent == target.id else None
 
 
 def _parent(session: Conversation) -> str:

@@ -66,6 +66,10 @@ class Spool:
 
     def close(self) -> None:
         self._path.unlink(missing_ok=True)
+        self.abandon()
+
+    def abandon(self) -> None:
+        """Leave the file as a dead process would."""
         os.close(self._descriptor)
 
     def _put(self, text: str, offset: int) -> None:

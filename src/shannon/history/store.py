@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -319,6 +320,13 @@ class History:
             files_before=row["files_before"],
             files_after=row["files_after"],
         )
+
+
+def is_locked(session: str) -> bool:
+    """Whether new copies of this session's text must not be made."""
+    with closing(History()) as history:
+        wanted = "sessions.id = ? AND lock IS NOT NULL"
+        return history.database.path.exists() and bool(history.select_sessions(wanted, session))
 
 
 def _no_session(reference: str) -> UserError:

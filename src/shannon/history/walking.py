@@ -60,6 +60,15 @@ def versions_of(history: History, turns: Iterable[int]) -> set[int]:
     return {key for (key,) in rows}
 
 
+def summaries_of(history: History, turns: Iterable[int]) -> set[int]:
+    rows = history.database.query(
+        f"""SELECT turns.key FROM turns, json_each(sources) JOIN nodes ON nodes.id = value
+        WHERE kind != 'turn' AND nodes.turn {IN_LIST}""",
+        (as_list(turns),),
+    )
+    return {key for (key,) in rows}
+
+
 def nodes_from(history: History, turns: Iterable[int]) -> set[str]:
     """Each place of these turns, and everything after."""
     rows = history.database.query(

@@ -105,23 +105,17 @@ class TurnWriter:
         state: Json | None = None,
     ) -> None:
         """Pieces that never became a message are kept as a partial reply."""
-        usage = usage or Usage()
         with self._lock:
             if self.finished:
                 return
-            with self._database.transaction() as connection:
-                rows.insert_messages(connection, self._key, self._count, self._partial())
-                if state is not None:
-                    self.set_state(state)
-                connection.execute(
-                    """UPDATE turns SET input = ?, output = ?, cache_read = ?, cache_write = ?,
-                    cost = ? WHERE key = ?""",
-                    (*astuple(usage), cost, self._key),
-                )
-                rows.charge(connection, self.session, usage, cost)
-                rows.move_head(connection, self.session, self.id)
-                _close_turn(connection, self._key, stop_reason)
-            self.finished = True
+            try:
+                self._store_ending(stop_reason, usage or Usage(), cost, state)
+            except BaseException:
+                # With a full disk, say. The next reader finishes the turn, as after a crash.
+                self._spool.abandon()
+                raise
+            finally:
+                self.finished = True
             self._spool.close()
 
     def __enter__(self) -> "TurnWriter":
@@ -137,6 +131,22 @@ class TurnWriter:
             self.finish()
         else:
             self.finish(FAILED if isinstance(error, Exception) else INTERRUPTED)
+
+    def _store_ending(
+        self, stop_reason: str, usage: Usage, cost: float | None, state: Json | None
+    ) -> None:
+        with self._database.transaction() as connection:
+            rows.insert_messages(connection, self._key, self._count, self._partial())
+            if state is not None:
+                self.set_state(state)
+            connection.execute(
+                """UPDATE turns SET input = ?, output = ?, cache_read = ?, cache_write = ?,
+                cost = ? WHERE key = ?""",
+                (*astuple(usage), cost, self._key),
+            )
+            rows.charge(connection, self.session, usage, cost)
+            rows.move_head(connection, self.session, self.id)
+            _close_turn(connection, self._key, stop_reason)
 
     def _partial(self) -> list[Message]:
         partial = read_spool(spool_path(self._database, self.id), self._said)

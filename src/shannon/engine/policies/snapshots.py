@@ -15,8 +15,10 @@ def _snapshot(event: Compacting, scene: Scene) -> None:
 
     def take() -> None:
         from shannon.history.snapshots import take_snapshot
+        from shannon.history.store import is_locked
 
-        take_snapshot(transcript, session.project, session.id, keep=keep)
+        if not is_locked(session.id):
+            take_snapshot(transcript, session.project, session.id, keep=keep)
 
     # A compaction only appends to the file, so the copy need not hold it up.
     scene.later(take, key=f"snapshot {session.id}")
