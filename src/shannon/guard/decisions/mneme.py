@@ -121,6 +121,8 @@ def _anti_pattern(text: str) -> Iterator[tuple[str, str]]:
     term = (bare if _ONE_THING.fullmatch(bare) else text).strip("`")
     if term not in _SYNTAX and (imported := _IMPORT.fullmatch(term)):
         yield "imports", next(filter(None, imported.groups()))
+    elif member := re.fullmatch(r"from ([\w.]+) import (\w+)", term):
+        yield "terms", f"{member[1]}.{member[2]}"
     elif len(term) > 1 and term.lower() not in _NOT_A_TERM:
         yield "terms", term
 

@@ -12,7 +12,7 @@ from shannon.core.paths import shorten
 from shannon.guard.decisions.change import changed_spans, new_hits, only_removes
 from shannon.guard.decisions.checks.base import Hit, Span
 from shannon.guard.decisions.checks.packages import Imports
-from shannon.guard.decisions.checks.places import Paths
+from shannon.guard.decisions.checks.places import Paths, path_words
 from shannon.guard.decisions.checks.text import Regexes, regex_options
 from shannon.guard.decisions.code.installs import MANIFEST_OF
 from shannon.guard.decisions.code.manifests import Dependency
@@ -153,7 +153,7 @@ class Rulebook:
 
     def _suspects(self, text: str, path: Path) -> Iterator[tuple[Decision, Ban]]:
         # Splitting first leaves each word of a long, repetitive text to be looked at once.
-        words = words_of(" ".join({*text.split(), str(path)})) | {""}
+        words = words_of(" ".join(set(text.split()))) | path_words(str(path)) | {""}
         index = self._by_rarest_word
         numbers = {n for word in words & index.keys() for clue, n in index[word] if clue <= words}
         regex_numbers, regex_set = self._regexes

@@ -35,8 +35,8 @@ class Check(ABC):
         self.value = value
 
     def clues(self) -> Iterable[frozenset[str]]:
-        """Sets of words, as `words_of` gives them. The check runs only if an edit and its path
-        have all the words of one set, which keeps many decisions cheap. An empty set: always.
+        """Sets of words, as `words_of` gives them. The check runs only if an edit
+        has all the words of one set, which keeps many decisions cheap. An empty set: always.
         """
         return [frozenset()]
 

@@ -26,13 +26,16 @@ _MARKS = {
     '"': r"\s*[\"'`]",
     "'": r"\s*[\"'`]",
     "-": "-",
+    " -": r"\s+-",
 }
 
 
 def is_directive(source: Source, comment: Place, start: int, term: str) -> bool:
     """`// @ts-ignore` does something. A comment that talks about it does not."""
     opening = source.text[comment.start : start]
-    return bool(_DIRECTIVE.match(term) and re.fullmatch(r"(.*#)?[\s#/*!@-]*", opening))
+    is_subject = re.match(r"[\w@:/ -]{,24}? (is|was|are|would) ", source.text[start : comment.end])
+    leads = re.fullmatch(r"(.*#)?[\s#/*!@-]*", opening[-200:])
+    return bool(_DIRECTIVE.match(term) and leads and not is_subject)
 
 
 class Phrase:
@@ -62,7 +65,9 @@ class Phrase:
         if place.zone is Zone.STRING:
             return end > place.end or self._offends_in_string(source, place, start, end)
         if place.zone is Zone.PROSE:
-            return False
+            # `"use client"` stands where a docstring would.
+            is_pragma = self.phrase.strip("'\"").startswith("use ")
+            return is_pragma and place.end - place.start <= len(self.phrase) + 2
         if source.language.form != "code":
             line = source.lines[source.line_number(start) - 1]
             return not is_sentence(re.sub(r"^[\s-]*([\w-]+:|RUN) ", "", line))
@@ -73,14 +78,15 @@ class Phrase:
     def _offends_in_string(self, source: Source, place: Place, start: int, end: int) -> bool:
         text, found = unquoted(source.text[place.start : place.end]), source.text[start:end]
         if is_sql(text):
+            return "-- " not in source.before(start)
+        if start == place.start:
             return True
-        if words_of(found) != words_of(self.phrase) or found[0] != self.phrase[0]:
-            return start == place.start
-        if is_sentence(text.replace(found, "_")):
+        if found[0] != self.phrase[0] or is_sentence(text.replace(found, "_")):
             return False
         # A string that is only the name, as in `patch("os.system")`, mentions it.
         is_data = bool(re.search(r"/|\d\.\d|(^| )--?\w", self.phrase))
-        return is_data or (text.strip() != found and looks_like_code(text))
+        rest, calls = re.subn(re.escape(found.rstrip("(")) + r"\([^)]*\)", "", text)
+        return is_data or looks_like_code(rest.replace(found, "")) or (calls > 0 and not rest)
 
     def _through_imports(self, source: Source, span: Span) -> Iterator[Hit]:
         for item in source.imports:
@@ -102,12 +108,12 @@ class Phrase:
 
 def _compile(phrase: str) -> re.Pattern[str]:
     # `datetime.now()` bans the call, whatever its arguments.
-    tokens = re.findall(r"\w+|::|[=!]=+|\S", re.sub(r"(?<=\w)\((\.\.\.)?\)$", "(", phrase))
+    tokens = re.findall(r"\w+|::|[=!]=+| -|\S", re.sub(r"(?<=\w)\((\.\.\.)?\)$", "(", phrase))
     parts, after_word = [], False
     for token in tokens:
         is_word = bool(re.match(r"\w", token))
         if is_word:
-            parts.append((r"(?:\s+|[.=])" if after_word else "") + token)
+            parts.append((r"(?:\s+|\s*[.=(:]:?\s*)" if after_word else "") + token)
         elif token.endswith("=="):
             parts.append(rf"\s*(?<![=!]){token}(?!=)\s*")
         else:

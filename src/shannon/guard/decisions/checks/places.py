@@ -10,6 +10,11 @@ from shannon.guard.decisions.code.vocabulary import words_of
 from shannon.guard.decisions.globs import accept, matches, plain_names
 
 
+def path_words(path: str) -> frozenset[str]:
+    """Clues in the file's path, marked so that no word of its text is taken for one."""
+    return frozenset("/" + word for word in words_of(path))
+
+
 class Paths(Check):
     """No file may be made or grow here."""
 
@@ -20,7 +25,7 @@ class Paths(Check):
         super().__init__(accept(value))
 
     def clues(self) -> Iterable[frozenset[str]]:
-        return [words_of("/".join(plain_names(self.value)))]
+        return [path_words("/".join(plain_names(self.value)))]
 
     def find(self, source: Source, span: Span) -> Iterator[Hit]:
         if matches(self.value, source.name):

@@ -34,8 +34,9 @@ class Word:
         return re.compile(rf"(?<![\w$]){self.word}(?![\w$])", re.IGNORECASE)
 
     def find(self, source: Source, span: Span) -> Iterator[Hit]:
-        if self.word in known("script_only") and source.language.ecosystem != "script":
-            return
+        for ecosystem in ("script", "rust"):
+            if self.word in known(f"{ecosystem}_only") and source.language.ecosystem != ecosystem:
+                return
         defined: dict[tuple[str, Role], bool] = {}
 
         def is_defined(name: str, role: Role) -> bool:
@@ -79,6 +80,8 @@ class Word:
         if (self._suffix and not called) or (self._suffix == "!" and after[:1] != "!"):
             return False, None
         same = name == self.word or self._distinctive
+        if receiver and re.search(r"[a-z][A-Z]", name):
+            return True, None
         if receiver:
             return self._offends_as_member(source, receiver[1], same=same, called=called)
         if not same:
@@ -106,7 +109,8 @@ class Word:
 
     def _offends_in_string(self, source: Source, place: Place, start: int, end: int) -> bool:
         text = unquoted(source.text[place.start : place.end])
-        if _is_scheme(source, end):
+        is_host = re.search(r"://$", source.before(start)) and not self._is_package(source)
+        if is_host or _is_scheme(source, end):
             return not is_sentence(text)
         if _IMAGE.search(source.before(start)):
             return True

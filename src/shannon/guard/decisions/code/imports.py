@@ -10,7 +10,7 @@ from shannon.guard.decisions.code.prose import unquoted
 from shannon.guard.decisions.code.syntax import PlainSyntax, Zone, end_of, start_of
 
 if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+    from ast_grep_py import Rule, SgNode
 
 
 class Import(NamedTuple):
@@ -40,9 +40,9 @@ def _text(node: SgNode, field: str) -> str:
 
 def _find(root: SgNode, *kinds: str, **by_text: str) -> list[SgNode]:
     """Nodes of the given kinds. A keyword names a kind whose text must also match."""
-    plain = [{"kind": kind} for kind in kinds]
-    matching = [{"kind": kind, "regex": regex} for kind, regex in by_text.items()]
-    return root.find_all({"rule": {"any": plain + matching}})  # type: ignore[typeddict-item]
+    rules: list[Rule] = [{"kind": kind} for kind in kinds]
+    rules += [{"kind": kind, "regex": regex} for kind, regex in by_text.items()]
+    return root.find_all(any=rules)
 
 
 def _first_string(call: SgNode) -> str:
@@ -77,7 +77,9 @@ def _script(root: SgNode) -> Iterator[Import]:
     for node in _find(root, "import_statement", export_statement=reexport, call_expression=dynamic):
         if node.kind() == "call_expression":
             yield from _required(node)
-        elif source := node.field("source") or node.find(kind="string"):
+        elif source := node.field("source") or (
+            node.find(kind="string") if node.kind() == "import_statement" else None
+        ):
             module = unquoted(source.text())
             yield _at(node, module)
             for name in _find(node, "identifier"):
@@ -92,7 +94,8 @@ def _required(call: SgNode) -> Iterator[Import]:
         return
     holder, member = call.parent(), ""
     if holder and holder.kind() == "member_expression":
-        holder, member = holder.parent(), _text(holder, "property")
+        member = _text(holder, "property")
+        holder = holder.parent()
     if holder and holder.kind() == "await_expression":
         holder = holder.parent()
     if not holder or holder.kind() != "variable_declarator":

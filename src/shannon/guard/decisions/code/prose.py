@@ -21,7 +21,7 @@ _ENGLISH = re.compile(
 )
 _RUN_OF_WORDS = re.compile(r"(?<!\S)(?:[^\W\d_]+[,:]? +){2}[^\W\d_]+[.,;:!?]?(?!\S)")
 _COMMAND = re.compile(r"\s*[a-z][\w.-]*( [\w./{}$-]+){0,3} (--?[a-z]|\| |\d{3} )")
-_CODE_MARKS = re.compile(r"[=;<>|&]|\w\(|://")
+_CODE_MARKS = re.compile(r"=|;\s*$|&|\w\(|://|^\?")
 
 
 def unquoted(string: str) -> str:
@@ -40,7 +40,7 @@ def is_sql(text: str) -> bool:
 def is_sentence(text: str) -> bool:
     if not re.search(r"\S\s+\S", text) or is_sql(text):
         return False
-    if _ENGLISH.search(text):
+    if _ENGLISH.search(text) or re.match(r"\s*[A-Z][a-z]+:? ", text):
         return True
     return not _COMMAND.match(text) and bool(_RUN_OF_WORDS.search(text))
 

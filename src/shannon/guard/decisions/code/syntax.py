@@ -151,7 +151,7 @@ _COMMENTS = {
     "<!--": r"<!--.*?(?:-->|\Z)",
 }
 _STRINGS = r'""".*?"""|"(?:[^"\\\n]|\\.)*+"|(?<!\w)\'(?:[^\'\\\n]|\\.)*+\''
-_BETWEEN_TAGS = r"(?<=[\w\"'/]>)[^<>{}=;()]+(?=<)"
+_BETWEEN_TAGS = r"(?P<CODE><script[^>]*>\s*)|(?P<PROSE>(?<=[\w\"'/]>)[^<>{}=;]++(?=<))"
 
 
 class PlainSyntax:
@@ -161,7 +161,7 @@ class PlainSyntax:
         comments = "|".join(_COMMENTS[mark] for mark in language.comments)
         pattern = f"(?P<COMMENT>{comments})|(?P<STRING>{_STRINGS})"
         if "<!--" in language.comments:
-            pattern += f"|(?P<PROSE>{_BETWEEN_TAGS})"
+            pattern += f"|{_BETWEEN_TAGS}"
         self._text = text
         self._unread: Iterator[re.Match[str]] = re.finditer(pattern, text, re.DOTALL)
         self._places = [_CODE]
