@@ -1,0 +1,1 @@
+"""Shannon as a coding agent: the loop, its tools and the backends."""

@@ -1,0 +1,93 @@
+"""The agent for Python programs that do not use asyncio.
+
+with Agent(backend="stub") as agent:
+    print(agent.ask("hello").text)
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from shannon.agent.asking import Answer, Question
+from shannon.agent.events import Listener, Result
+from shannon.agent.harness import Harness
+from shannon.agent.summaries import Summary
+from shannon.agent.tally import Limits
+from shannon.history.model import Turn
+
+
+class Agent:
+    """One conversation. Without an `asker`, a call that would ask is denied."""
+
+    def __init__(
+        self,
+        backend: str | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        *,
+        cwd: Path | None = None,
+        resume: str | None = None,
+        rules: Sequence[str] = (),
+        options: Mapping[str, object] | None = None,
+        limits: Limits | None = None,
+        listener: Listener | None = None,
+        asker: Callable[[Question], Answer] | None = None,
+    ) -> None:
+        self.harness = harness = Harness(cwd, options, resident=False)
+        session = None if resume is None else harness.store.find(resume, harness.project).id
+        choice = harness.choose(backend, model, effort)
+        self.conversation = harness.conversation(session, choice=choice, listener=listener)
+        self.conversation.rules += rules
+        self.conversation.limits = limits or Limits()
+        if asker:
+            self.conversation.asker = lambda question: asyncio.to_thread(asker, question)
+        self._runner = asyncio.Runner()
+
+    def ask(self, prompt: str, images: Sequence[Path] = ()) -> Result:
+        """A failure does not raise: the result's `error` tells of it."""
+        return self._runner.run(self.conversation.ask(prompt, images))
+
+    def compact(self, guidance: str = "", keep: int = 0) -> Result:
+        async def compact() -> Result:
+            return await self.conversation.finished(self.conversation.compact(guidance, keep))
+
+        return self._runner.run(compact())
+
+    def complete(self, prompt: str, system: str = "") -> str:
+        """Text from the model, without tools and outside the conversation. Raises UserError."""
+        choice = self.conversation.choice
+        return self._runner.run(self.harness.complete(prompt, system=system, choice=choice))
+
+    def summarise(self, turns: Sequence[Turn], guidance: str = "") -> Summary:
+        return self._runner.run(self.harness.summarise(turns, guidance, self.conversation.choice))
+
+    def close(self) -> None:
+        with self._runner:
+            self._runner.run(self.harness.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def complete(
+    prompt: str, system: str = "", backend: str | None = None, model: str | None = None
+) -> str:
+    """One reply from the user's backend. Raises UserError if none is set up."""
+    with Agent(backend, model) as agent:
+        if not (backend or model):
+            agent.harness.real_choice()
+        return agent.complete(prompt, system)
+
+
+def summarise(
+    turns: Sequence[Turn], guidance: str = "", backend: str | None = None, model: str | None = None
+) -> Summary:
+    """As `complete`, for a summary of these turns."""
+    with Agent(backend, model) as agent:
+        if not (backend or model):
+            agent.harness.real_choice()
+        return agent.summarise(turns, guidance)

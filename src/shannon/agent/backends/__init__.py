@@ -1,0 +1,20 @@
+"""The table of backends. A plugin adds a factory to it."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shannon.agent.backends.base import Backend
+
+
+def _built_in(module: str, name: str) -> Callable[[], "Backend"]:
+    return lambda: getattr(import_module(f"{__name__}.{module}"), name)()
+
+
+BACKENDS: dict[str, Callable[[], "Backend"]] = {
+    "anthropic": _built_in("anthropic_api", "AnthropicBackend"),
+    "claude-code": _built_in("claude_code", "ClaudeCodeBackend"),
+    "openai": _built_in("openai_api", "OpenAiBackend"),
+    "stub": _built_in("stub", "StubBackend"),
+}

@@ -1,0 +1,78 @@
+"""Messages to and from the format of Anthropic's API, which Claude Code uses too."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from shannon.history.messages import (
+    Block,
+    Context,
+    Image,
+    Json,
+    Message,
+    Text,
+    Thinking,
+    ToolResult,
+    ToolUse,
+    Usage,
+)
+from shannon.history.wire import read_block
+
+
+def message_to_wire(message: Message) -> dict[str, Any]:
+    return {"role": message.role, "content": [block_to_wire(b) for b in in_reading_order(message)]}
+
+
+def in_reading_order(message: Message) -> list[Block]:
+    """A prompt is stored before what is recalled for it, but a model should read it last."""
+
+    def rank(block: Block) -> int:
+        injected = isinstance(block, Context) and block.source != "history"
+        return 0 if isinstance(block, ToolResult) else 1 if injected else 2
+
+    return sorted(message.blocks, key=rank)
+
+
+def block_to_wire(block: Block) -> dict[str, Any]:
+    match block:
+        case Image(media_type, data):
+            source = {"type": "base64", "media_type": media_type, "data": data}
+            return {"type": "image", "source": source}
+        case Thinking(_, signature, True):
+            return {"type": "redacted_thinking", "data": signature}
+        case Thinking(text, signature):
+            return {"type": "thinking", "thinking": text, "signature": signature}
+        case ToolUse(id, name, input):
+            return {"type": "tool_use", "id": id, "name": name, "input": dict(input)}
+        case ToolResult(call_id, text, failed, images):
+            parts = [block_to_wire(part) for part in (Text(text or "Image."), *images)]
+            result = {"type": "tool_result", "tool_use_id": call_id, "is_error": failed}
+            return result | {"content": parts if images else text}
+        case Context():
+            return {"type": "text", "text": context_text(block)}
+    return {"type": "text", "text": block.text}
+
+
+def context_text(block: Context) -> str:
+    """Marked, so that the model does not take it for the user's words."""
+    return f"<system-reminder>\n{block.text}\n</system-reminder>"
+
+
+def blocks_from_wire(content: str | Iterable[Json] | None) -> tuple[Block, ...]:
+    """Kinds of block that Shannon has no use for are left out."""
+    if isinstance(content, str):
+        return (Text(content),)
+    return tuple(block for record in content or () if (block := _block_from_wire(record)))
+
+
+def usage_from_wire(usage: Json) -> Usage:
+    names = ("input", "output", "cache_read_input", "cache_creation_input")
+    return Usage(*(usage.get(f"{name}_tokens") or 0 for name in names))
+
+
+def _block_from_wire(record: Json) -> Block | None:
+    match record.get("type"):
+        case "thinking":
+            return Thinking(record.get("thinking") or "", record.get("signature") or "")
+        case "redacted_thinking":
+            return Thinking("", record["data"], opaque=True)
+    return read_block(record)

@@ -1,0 +1,94 @@
+"""What a backend is: a model that Shannon's loop calls, or an agent with a loop of its own."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from shannon.agent.events import TextDelta, ThinkingDelta
+from shannon.agent.models import ModelInfo
+from shannon.core.config import Config
+from shannon.core.errors import UserError
+from shannon.history.messages import Json, Message, Usage
+
+if TYPE_CHECKING:
+    from shannon.agent.conversation import Conversation
+    from shannon.agent.turn import ActiveTurn
+
+Sink = Callable[[TextDelta | ThinkingDelta], None]
+Trouble = Literal["lasting", "passing", "overflow", "stale_thinking"]
+
+
+class BackendError(UserError):
+    """A request failed. `passing` trouble is retried, after `wait` seconds if the server said."""
+
+    def __init__(
+        self, problem: str, *, fix: str, trouble: Trouble = "lasting", wait: float | None = None
+    ) -> None:
+        super().__init__(problem, fix=fix)
+        self.trouble = trouble
+        self.wait = wait
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """All that a request depends on, besides its messages."""
+
+    model: ModelInfo
+    effort: str
+    config: Config
+    system: str = ""
+    tools: Sequence[Json] = ()
+    """Each has `name`, `description` and `input_schema`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: Message
+    stop_reason: str = "end_turn"
+    usage: Usage = field(default_factory=Usage)
+    cost: float | None = None
+    """Where the backend itself reports it."""
+
+
+class Backend(ABC):
+    """One instance serves every conversation of the process. Making it may block."""
+
+    @abstractmethod
+    async def models(self, config: Config) -> list[ModelInfo]: ...
+
+    async def describe(self, model: str, config: Config) -> ModelInfo:
+        """The model that `model` stands for. It is asked at the start of each turn."""
+        return ModelInfo(model)
+
+    @abstractmethod
+    async def reply(self, setting: Setting, messages: Sequence[Message], sink: Sink) -> Reply:
+        """One attempt at one reply. A call that arrived only in part must be left out."""
+
+    def envelope(self, setting: Setting) -> Json:
+        """The request without its messages, as it is stored."""
+        return {"model": setting.model.id, "system": setting.system, "tools": list(setting.tools)}
+
+    @abstractmethod
+    def body(self, envelope: Json, messages: Sequence[Message]) -> Json:
+        """The request as it is sent."""
+
+    async def close(self) -> None:
+        """Release connections and processes."""
+        return
+
+
+class AgentBackend(Backend):
+    """Runs tools itself, and must clear each call through `agent.clearance` first."""
+
+    @abstractmethod
+    async def drive(self, turn: "ActiveTurn") -> str:
+        """Take the turn to its end, and return the stop reason."""
+
+    def reads_itself(self, turn: "ActiveTurn") -> tuple[str, ...]:
+        """Names of the project's instruction files that Shannon need not send."""
+        return ()
+
+    async def release(self, conversation: "Conversation") -> None:
+        """The conversation is closed: end whatever was kept for it."""
+        return

@@ -1,0 +1,193 @@
+"""Claude Code's tool calls, each put through Shannon's gate by way of its hook callbacks.
+
+Claude Code cannot mask the output of a failing command, lend a secret or use Shannon's sandbox.
+So once every guard of its own has passed a command, Shannon runs it, and Claude Code is given
+one that only prints the result.
+"""
+
+import base64
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from shannon.agent.backends.anthropic_format import context_text
+from shannon.agent.calls import INTERRUPTED, change_note, execute, report
+from shannon.agent.clearance import Clearance, clear, preview
+from shannon.agent.events import CallEnded, CallStarted
+from shannon.agent.threads import in_thread
+from shannon.agent.tools import TOOLS
+from shannon.agent.tools.excerpts import cut_middle
+from shannon.agent.tools.tool import Output
+from shannon.agent.turn import ActiveTurn
+from shannon.core.errors import UserError
+from shannon.core.events import ToolCall
+from shannon.history.messages import Context, Json, ToolResult, ToolUse, user
+from shannon.vault.spending import prepare_call, strings_in
+
+_A_WEEK = 7 * 24 * 3600
+HOOKS = {
+    event: [{"hookCallbackIds": [event], "timeout": _A_WEEK, "onFailure": "block"}]
+    for event in ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
+}
+_READERS = ("Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "Skill", "Agent")
+_EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
+_LONGEST_OUTPUT = 29_000  # Past 30,000, Claude Code saves it to a file instead.
+_OUR_REASON = "Shannon runs this command."
+
+
+@dataclass
+class _Call:
+    clearance: Clearance
+    cleared: bool = False
+    given: Json | None = None
+    """The input that Claude Code was told to use."""
+    diff: str = ""
+    output: Output | None = None
+    """Of a command that Shannon ran."""
+
+
+class ClaudeCalls:
+    def __init__(self, turn: ActiveTurn) -> None:
+        self.limit = ""
+        """The limit that stopped the turn, if one did."""
+        self.pending: list[Context] = []
+        """For the model, at the next chance."""
+        self._turn = turn
+        self._calls: dict[str, _Call] = {}
+
+    def proposed(self, use: ToolUse, agent: str) -> _Call:
+        if use.id not in self._calls:
+            call = ToolCall(use.name, use.input, use.id)
+            self._calls[use.id] = _Call(Clearance(call, agent))
+            self._turn.emit(CallStarted(call, agent))
+        return self._calls[use.id]
+
+    async def respond(self, request: Json) -> Json:
+        if request["subtype"] == "can_use_tool":
+            return await self._permit(request)
+        if request["subtype"] != "hook_callback":
+            return {"action": "decline"}  # Such as an MCP server's question to the user.
+        payload = request["input"]
+        event = payload["hook_event_name"]
+        if event == "PostToolBatch":
+            return await self._after_batch(payload)
+        use = ToolUse(payload["tool_use_id"], payload["tool_name"], payload["tool_input"])
+        state = self.proposed(use, payload.get("agent_id", ""))
+        if event == "PreToolUse":
+            state.clearance.call = replace(state.clearance.call, input=use.input)
+            answer = await self._before(state)
+        else:
+            answer = await self._after(state, payload)
+        return {"hookSpecificOutput": {"hookEventName": event, **answer}}
+
+    async def ended(self, result: ToolResult) -> None:
+        state = self._calls.pop(result.call_id, None)
+        if state is None:
+            return
+        turn, clearance = self._turn, state.clearance
+        text = await in_thread(turn.mask, clearance.refusal or result.text)
+        if not clearance.agent:
+            await in_thread(turn.store, user(replace(result, text=text)))
+        refused, diff = bool(clearance.refusal), "" if result.failed else state.diff
+        turn.emit(CallEnded(clearance.call, text, result.failed, refused, diff, clearance.agent))
+        await turn.tell_of_secrets()
+        if not (state.cleared or result.failed):
+            raise UserError(
+                f"Claude Code ran {clearance.call.name} without asking the gate, and was stopped.",
+                fix="Check that no setting or variable turns its hooks off.",
+            )
+
+    async def abandon(self) -> None:
+        for call_id in list(self._calls):
+            await self.ended(ToolResult(call_id, INTERRUPTED, failed=True))
+
+    async def _before(self, state: _Call) -> Json:
+        if refusal := await self._decide(state):
+            return {"permissionDecision": "deny", "permissionDecisionReason": refusal}
+        # `ask` brings a command back to `_permit`, after its deny rules and other hooks.
+        decision = "ask" if state.clearance.call.name == "Bash" else "allow"
+        return {
+            "permissionDecision": decision,
+            "permissionDecisionReason": _OUR_REASON if decision == "ask" else "",
+            "updatedInput": state.given,
+        }
+
+    async def _permit(self, request: Json) -> Json:
+        use = ToolUse(request["tool_use_id"], request["tool_name"], request["input"])
+        state = self.proposed(use, request.get("agent_id", ""))
+        ours = request.get("decision_reason") == _OUR_REASON and "matched_ask_rule" not in request
+        if not (state.cleared and ours and use.input == state.given):
+            if use.input != state.given:  # Another hook has rewritten it.
+                state.clearance.call = replace(state.clearance.call, input=use.input)
+            doubt = "" if ours else "Claude Code's own settings ask about this call."
+            if refusal := await self._decide(state, doubt):
+                return {"behavior": "deny", "message": refusal}
+        if use.name != "Bash":
+            return {"behavior": "allow", "updatedInput": state.given}
+        call = state.clearance.call
+        foreground = replace(call, input={**call.input, "run_in_background": False})
+        output = await execute(self._turn, TOOLS["Bash"], foreground)
+        state.output = await report(self._turn, state.clearance, output)
+        return {"behavior": "allow", "updatedInput": {"command": _printing(state.output)}}
+
+    async def _decide(self, state: _Call, doubt: str = "") -> str:
+        """Returns the refusal, if there is one."""
+        turn, clearance = self._turn, state.clearance
+        await clear(turn, clearance, doubt)
+        call = clearance.call
+        state.given = call.input
+        if not clearance.refusal and call.name != "Bash":
+            try:
+                state.given = (await in_thread(prepare_call, call, turn.cwd, turn.config)).input
+            except UserError as error:
+                clearance.refusal = f"{error.problem} {error.fix}"
+        state.cleared = not clearance.refusal
+        if clearance.refusal:
+            turn.tally.denied.append(call)
+            texts = (clearance.refusal, *map(context_text, clearance.contexts))
+            return await in_thread(turn.mask, "\n".join(texts))
+        state.diff = await in_thread(preview, turn, call)
+        if call.name not in _READERS:
+            await turn.checkpoint()
+        return ""
+
+    async def _after(self, state: _Call, payload: Json) -> Json:
+        turn, clearance = self._turn, state.clearance
+        answer = {}
+        if state.output is None:
+            failed = "error" in payload
+            response = payload["error"] if failed else payload.get("tool_response")
+            masked = await in_thread(turn.masker.mask_data, response)
+            if masked != response and not failed:
+                answer["updatedToolOutput"] = masked
+            await report(turn, clearance, Output("\n".join(strings_in(masked)), failed))
+        if note := change_note(clearance):
+            clearance.contexts.append(Context(note.strip(), "gate"))
+        if clearance.agent:
+            told = await in_thread(turn.mask, _joined(clearance.contexts))
+            return answer | ({"additionalContext": told} if told else {})
+        self.pending += clearance.contexts
+        return answer
+
+    async def _after_batch(self, payload: Json) -> Json:
+        self.limit = self._turn.tally.limit_reached()
+        if self.limit:
+            return {"continue": False}
+        if payload.get("agent_id") or not self.pending:
+            return {}
+        contexts, self.pending = self.pending, []
+        told = _joined(await self._turn.inject(*contexts))
+        return {"hookSpecificOutput": {"hookEventName": "PostToolBatch", "additionalContext": told}}
+
+
+def _joined(contexts: Iterable[Context]) -> str:
+    return "\n\n".join(context.text for context in contexts)
+
+
+def _printing(output: Output) -> str:
+    """A command with this output and status. Claude Code adds the status line itself."""
+    status, text = int(output.failed), output.text
+    if output.failed and (line := _EXIT_CODE.match(text)):
+        status, text = int(line[1]), text[line.end() :]
+    encoded = base64.b64encode(cut_middle(text, _LONGEST_OUTPUT).encode()).decode()
+    return f"printf %s '{encoded}' | base64 --decode; (exit {status})"

@@ -1,0 +1,70 @@
+"""Which backend, model and effort a conversation uses."""
+
+import shutil
+from dataclasses import dataclass
+
+from shannon.agent.backends import BACKENDS
+from shannon.agent.keys import has_key
+from shannon.core.config import Config
+from shannon.core.errors import UserError
+
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+SHORT_NAMES = {
+    "haiku": "claude-haiku-5-5",
+    "sonnet": "claude-sonnet-5-6",
+    "opus": "claude-opus-5-6",
+    "fable": "claude-fable-5-2",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    backend: str
+    model: str = ""
+    """Empty: the backend's own default."""
+    effort: str = ""
+
+    def __str__(self) -> str:
+        plain = self.model in ("", self.backend)
+        return self.backend if plain else f"{self.backend}/{self.model}"
+
+
+def choose(
+    config: Config,
+    backend: str | None = None,
+    model: str | None = None,
+    effort: str | None = None,
+) -> Choice:
+    """Fill in what is not given. A model may name its backend: `claude-code/opus`, `stub`."""
+    usual, configured_model = _split(config.text("agent.backend"), config.text("agent.model"))
+    backend, model = _split(backend or "", model or "")
+    backend = backend or usual or detect_backend(config)
+    if backend not in BACKENDS:
+        raise UserError(
+            f"There is no backend {backend!r}.", fix=f"Use one of: {', '.join(BACKENDS)}."
+        )
+    # A model that was set for one backend means nothing to another.
+    model = model or (configured_model if usual in ("", backend) else "")
+    if backend == "anthropic":
+        model = SHORT_NAMES.get(model.lower() or "sonnet", model)
+    effort = (effort or config.text("agent.effort")).strip().lower()
+    if effort not in (*EFFORTS, "default"):
+        raise UserError(f"There is no effort {effort!r}.", fix=f"Use one of: {', '.join(EFFORTS)}.")
+    return Choice(backend, "stub" if backend == "stub" else model, effort.removesuffix("default"))
+
+
+def detect_backend(config: Config) -> str:
+    """The first backend that is set up."""
+    if has_key("anthropic"):
+        return "anthropic"
+    if shutil.which(config.text("agent.claude_program")):
+        return "claude-code"
+    return "openai" if config.text("agent.openai_url") else "stub"
+
+
+def _split(backend: str, model: str) -> tuple[str, str]:
+    backend, model = backend.strip().lower().replace("_", "-"), model.strip()
+    first, _, rest = model.partition("/")
+    # OpenRouter's ids, such as anthropic/claude-opus-5, only look as if they named a backend.
+    routed = backend == "openai" and rest and first.lower() in ("anthropic", "openai")
+    return (first.lower(), rest) if first.lower() in BACKENDS and not routed else (backend, model)

@@ -1,0 +1,88 @@
+"""The agent's loop: ask the model, run its calls, and ask again until it is done."""
+
+from shannon.agent import prompts
+from shannon.agent.backends.base import BackendError, Reply, Setting
+from shannon.agent.calls import run_calls
+from shannon.agent.events import CONTEXT_FULL
+from shannon.agent.retries import get_reply
+from shannon.agent.threads import in_thread
+from shannon.agent.tools import TOOLS
+from shannon.agent.tools.tool import Tool
+from shannon.agent.turn import ActiveTurn, as_context
+from shannon.core.events import Stopping
+from shannon.core.outcome import Verdict
+from shannon.core.text import estimate_tokens
+from shannon.history.messages import Context, Message
+
+MAX_BLOCKED_STOPS = 3
+_NOBODY = "no model"
+
+
+async def run_loop(turn: ActiveTurn) -> str:
+    """Returns the stop reason."""
+    tools = await available_tools(turn)
+    definitions = [tool.definition for tool in tools.values()]
+    setting = Setting(turn.model, turn.choice.effort, turn.config, prompts.SYSTEM, definitions)
+    signed_for = turn.model.id
+    blocked_stops = 0
+    while not (limit := turn.tally.limit_reached()):
+        try:
+            reply = await _next_reply(turn, setting, signed_for)
+        except BackendError as error:
+            if error.trouble != "stale_thinking" or signed_for == _NOBODY:
+                raise
+            signed_for = _NOBODY  # The API no longer accepts the earlier thinking: leave it out.
+            continue
+        told = len(turn.messages)
+        if reply.message.calls:
+            await run_calls(turn, reply.message.calls, tools)
+        elif reply.stop_reason == "model_context_window_exceeded":
+            return CONTEXT_FULL
+        elif reply.stop_reason not in ("end_turn", "stop_sequence", "tool_use"):
+            return reply.stop_reason
+        elif await must_go_on(turn, blocked_stops):
+            blocked_stops += 1
+        else:
+            return "end_turn"
+        turn.conversation.context_tokens += sum(map(tokens_in, turn.messages[told:]))
+        if turn.conversation.needs_compaction(turn.config):
+            return turn.tally.limit_reached() or CONTEXT_FULL
+    return limit
+
+
+async def available_tools(turn: ActiveTurn) -> dict[str, Tool]:
+    served, problems = await turn.harness.mcp.tools(turn.project, turn.config)
+    for problem in filter(turn.harness.first_time, problems):
+        await turn.notice(problem)
+    tools = TOOLS | served
+    if turn.conversation.delegator:
+        tools.pop("Agent", None)
+    return tools
+
+
+async def must_go_on(turn: ActiveTurn, blocked_before: int) -> list[Context]:
+    """Ask the engine whether the agent may stop. If not, returns what the model was told."""
+    if turn.conversation.delegator:
+        return []
+    event = Stopping(turn.engine_session(), blocked_before > 0, turn.last_words)
+    outcome = await turn.consult(event)
+    blocked = outcome.verdict is Verdict.DENY and blocked_before < MAX_BLOCKED_STOPS
+    texts = (*outcome.context, outcome.reason if blocked else "")
+    told = await turn.inject(*as_context(texts, "reminder"))
+    return told if blocked else []
+
+
+def tokens_in(message: Message) -> int:
+    return sum(estimate_tokens(getattr(block, "text", "")) for block in message.blocks)
+
+
+async def _next_reply(turn: ActiveTurn, setting: Setting, signed_for: str) -> Reply:
+    def prepare() -> list[Message]:
+        turn.writer.record_request(turn.backend.envelope(setting), signed_for)
+        return turn.request_messages(signed_for)
+
+    messages, slots = await in_thread(prepare), turn.harness.slots
+    reply = await get_reply(turn.backend, setting, messages, slots, turn.stream, turn.retrying)
+    await in_thread(turn.store, reply.message)
+    turn.reply_ended(reply.usage, reply.cost)
+    return reply

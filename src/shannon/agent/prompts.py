@@ -1,0 +1,18 @@
+"""Shannon's own words to the model."""
+
+from pathlib import Path
+
+from shannon.vault.spending import GUIDE
+
+
+def _text(name: str) -> str:
+    return (Path(__file__).with_name("texts") / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+# Nothing here varies with time or place, so that every request shares one cached prefix.
+SYSTEM = f"{_text('system')}\n\n{GUIDE}"
+CLAUDE_CODE = f"{_text('claude_code')}\n\n{GUIDE}"
+SUBAGENT = _text("subagent")
+SUMMARY = _text("summary")
+AFTER_CUT = "Your last turn was cut short. Go on from where it stopped, without repeating yourself."
+AFTER_COMPACTION = "Go on with the work that was under way, from the summary's next step."

@@ -1,0 +1,114 @@
+"""A running command: its process group, and a bounded part of its output."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from shannon.agent.threads import in_thread
+
+_GRACE_SECONDS = 2.0
+_CHUNK_BYTES = 2**16
+
+
+class Job:
+    def __init__(self, keep_bytes: int, resources: ExitStack) -> None:
+        """Keeps that much of the output's start and of its end. `resources` go when it does."""
+        self._keep = keep_bytes
+        self._resources = resources
+        self._start = bytearray()
+        self._end = bytearray()
+        self._pipe: int | None = None
+        self._process: asyncio.subprocess.Process | None = None
+        self._gone = False
+
+    @property
+    def status(self) -> int | None:
+        """As a shell reports it. None while the command runs."""
+        code = self._process.returncode if self._process else None
+        return code if code is None or code >= 0 else 128 - code
+
+    async def start(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
+        # Our own pipe, since asyncio's would wait for every process that inherits it.
+        self._pipe, writing = os.pipe()
+        os.set_blocking(self._pipe, False)
+        asyncio.get_running_loop().add_reader(self._pipe, self._receive)
+        try:
+            self._process = await asyncio.create_subprocess_exec(
+                *argv,
+                cwd=cwd,
+                env=env,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=writing,
+                stderr=writing,
+                start_new_session=True,
+            )
+        finally:
+            os.close(writing)
+
+    async def wait(self, seconds: float) -> bool:
+        """Whether the command has ended. What it left in the background may still run."""
+        if self._process:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._process.wait()
+        return self.status is not None
+
+    def take_output(self) -> str:
+        """What came since the last time. While more may come, only whole lines."""
+        for _ in range(32):  # More than a pipe holds, yet an endless writer cannot keep us here.
+            if not self._receive():
+                break
+        output = self._start + self._end
+        whole = output.rfind(b"\n") + 1 if self.status is None else len(output)
+        self._start, self._end = output[whole:], bytearray()
+        return output[:whole].decode("utf-8", "replace")
+
+    def has_processes(self) -> bool:
+        return self._signal(0)
+
+    async def end(self) -> None:
+        """End the whole process group, politely at first."""
+        try:
+            if self._signal(signal.SIGTERM):
+                await self.wait(_GRACE_SECONDS)
+        finally:
+            self._signal(signal.SIGKILL)
+            self._gone = True
+        await self.wait(_GRACE_SECONDS)
+        for _ in range(32):
+            self._receive()
+        self._close_pipe()
+        await in_thread(self._resources.close)
+
+    def _signal(self, number: int) -> bool:
+        if self._process is None or self._gone:
+            return False
+        try:
+            os.killpg(self._process.pid, number)
+        except (ProcessLookupError, PermissionError):
+            self._gone = True  # From now on the number may be another group's.
+        return not self._gone
+
+    def _receive(self) -> bool:
+        if self._pipe is None:
+            return False
+        try:
+            chunk = os.read(self._pipe, _CHUNK_BYTES)
+        except BlockingIOError:
+            return False
+        if not chunk:
+            self._close_pipe()
+        room = max(0, self._keep - len(self._start))
+        self._start += chunk[:room]
+        self._end += chunk[room:]
+        del self._end[: -self._keep]
+        return bool(chunk)
+
+    def _close_pipe(self) -> None:
+        if self._pipe is not None:
+            asyncio.get_running_loop().remove_reader(self._pipe)
+            os.close(self._pipe)
+            self._pipe = None

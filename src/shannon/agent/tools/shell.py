@@ -1,0 +1,91 @@
+"""Bash, and the two tools for commands that run in the background."""
+
+import os
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from shannon.agent.keys import VARIABLES
+from shannon.agent.threads import in_thread
+from shannon.agent.tools.jobs import Job
+from shannon.agent.tools.tool import Invocation, Output
+from shannon.core.errors import UserError
+
+if TYPE_CHECKING:
+    from shannon.guard.sandbox.launch import Launch
+
+MAX_SECONDS = 600
+MAX_JOBS = 20
+# Output is masked before it is cut for the model, so the cut made here must lie well outside.
+_MARGIN_BYTES = 50_000
+_OWN_KEYS = (*VARIABLES.values(), "ANTHROPIC_AUTH_TOKEN", "SHANNON_API_KEY_FILE")
+_UNATTENDED = {"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0", "PAGER": "cat", "GIT_PAGER": "cat"}
+
+
+async def run_command(invocation: Invocation) -> Output:
+    turn = invocation.turn
+    jobs = turn.workplace.jobs
+    background = invocation.get("run_in_background", False)
+    if background and sum(job.status is None for job in jobs.values()) >= MAX_JOBS:
+        raise UserError(f"{MAX_JOBS} commands are running.", fix="End one with KillShell.")
+    withheld = {*_OWN_KEYS, *turn.config.strings("agent.withhold")}
+    inherited = {name: value for name, value in os.environ.items() if name not in withheld}
+    env = invocation.ready.environment(inherited | _UNATTENDED | {"PWD": str(turn.cwd)})
+    resources = ExitStack()
+    job = Job(2 * turn.config.integer("agent.output_characters") + _MARGIN_BYTES, resources)
+    usual = turn.config.integer("agent.bash_seconds")
+    seconds = _seconds(invocation) or usual
+    name = ""
+    try:
+        launch = await in_thread(_launch, invocation, resources)
+        await job.start(launch.argv, turn.cwd, env | dict(launch.env))
+        if background:
+            name = turn.workplace.keep_job(job)
+            return Output(f"Started in the background as {name}.")
+        ended = await job.wait(seconds)
+        if ended and job.has_processes():
+            name = turn.workplace.keep_job(job)
+    finally:
+        if not name:
+            await job.end()
+    lines = [job.take_output().rstrip()]
+    if name:
+        lines.append(f"[Processes that it started are still running, as {name}.]")
+    if not ended:
+        lines.append(f"The command was ended after {seconds:g} seconds.")
+    elif job.status:
+        lines = [f"Exit code {job.status}", *lines, launch.hint]
+    return Output("\n".join(filter(None, lines)) or "(no output)", bool(job.status) or not ended)
+
+
+async def read_job(invocation: Invocation) -> Output:
+    job = _job(invocation, "bash_id")
+    await job.wait(_seconds(invocation))
+    state = "It is still running." if job.status is None else f"Exit code {job.status}"
+    return Output(f"{state}\n{job.take_output()}".rstrip())
+
+
+async def end_job(invocation: Invocation) -> Output:
+    job = _job(invocation, "shell_id")
+    await job.end()
+    return Output(f"Ended.\n{job.take_output()}".rstrip())
+
+
+def _launch(invocation: Invocation, resources: ExitStack) -> "Launch":
+    from shannon.guard.sandbox.launch import confine
+
+    turn, argv = invocation.turn, ["bash", "-c", "--", invocation.get("command")]
+    return resources.enter_context(
+        confine(argv, invocation.call, turn.engine_session(), turn.config)
+    )
+
+
+def _seconds(invocation: Invocation) -> float:
+    return float(min(max(0, invocation.get("timeout", 0) / 1000), MAX_SECONDS))
+
+
+def _job(invocation: Invocation, key: str) -> Job:
+    jobs = invocation.turn.workplace.jobs
+    if (name := invocation.get(key)) not in jobs:
+        known = f"There are: {', '.join(jobs)}." if jobs else "None was started in this run."
+        raise UserError(f"There is no background command {name}.", fix=known)
+    return jobs[name]

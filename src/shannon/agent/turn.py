@@ -1,0 +1,209 @@
+"""One turn in progress. Everything passes through here: it is stored, and then shown."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shannon.agent.backends.base import Backend
+from shannon.agent.events import (
+    AgentEvent,
+    Injected,
+    Notice,
+    ReplyDiscarded,
+    ReplyEnded,
+    Retrying,
+    TextDelta,
+    ThinkingDelta,
+)
+from shannon.agent.models import ModelInfo
+from shannon.agent.tally import Spent, Tally
+from shannon.agent.threads import in_thread
+from shannon.core.config import Config
+from shannon.core.events import Event, Session
+from shannon.core.outcome import Outcome
+from shannon.core.project import find_project
+from shannon.history.checkpoints import Checkpoints
+from shannon.history.messages import Context, Message, Usage, map_text, user
+from shannon.history.model import RUNNING, Turn
+from shannon.history.request import build_messages
+from shannon.history.writer import TurnWriter
+from shannon.vault.masking import Masker
+
+if TYPE_CHECKING:
+    from shannon.agent.conversation import Conversation
+
+
+class ActiveTurn:
+    """Its plain methods that touch the disk are for a thread; `begin` comes before the rest."""
+
+    writer: TurnWriter
+    session: str
+
+    def __init__(
+        self, conversation: "Conversation", backend: Backend, config: Config, tally: Tally
+    ) -> None:
+        self.conversation = conversation
+        self.harness = conversation.harness
+        self.workplace = conversation.workplace
+        self.cwd = conversation.cwd
+        self.project = find_project(self.cwd)
+        self.choice = conversation.choice
+        self.backend = backend
+        self.config = config
+        self.tally = tally
+        self.spent = Spent()
+        self.masker = Masker(config)
+        self.model = ModelInfo(self.choice.model)
+        self.begun = False
+        self.earlier: list[Turn] = []
+        self.head: str | None = None
+        self.messages: list[Message] = []
+        """As the model gets them. The stored ones lack their `<private>` parts."""
+        self.known_sources: set[str] = set()
+        self.visited_folders: set[Path] = set()
+        self._checkpoint: str | None = None
+        self._secrets_told = 0
+
+    @property
+    def answered(self) -> bool:
+        return any(message.role == "assistant" for message in self.messages)
+
+    @property
+    def last_words(self) -> str:
+        replies = (m.text for m in reversed(self.messages) if m.role == "assistant")
+        return next(filter(None, replies), "")
+
+    def begin(self, prompt: Message) -> None:
+        store, conversation = self.harness.store, self.conversation
+        if conversation.session is None:
+            parent = conversation.parent and conversation.parent.session
+            conversation.session = store.create(self.project, self.cwd, child_of=parent).id
+        self.session = conversation.session
+        self.head = store.idle(self.session).head
+        self.earlier = store.context_turns(self.head)
+        prompt = map_text(prompt, self.mask)
+        self.writer = store.start_turn(
+            self.session,
+            prompt,
+            backend=self.choice.backend,
+            model=self.model.id,
+            effort=self.choice.effort,
+        )
+        self.begun = True
+        self.messages.append(prompt)
+
+    def finish(self, stop_reason: str, error: str) -> None:
+        try:
+            if error:
+                self.writer.notice(error, "error")
+            if self._checkpoint:
+                self.writer.set_checkpoints(after=Checkpoints(self.project.root).take())
+        finally:
+            self.writer.finish(
+                stop_reason,
+                usage=self.spent.usage,
+                cost=self.spent.cost,
+                state={"context_tokens": self.conversation.context_tokens},
+            )
+
+    def mask(self, text: str) -> str:
+        return self.masker.mask(_encodable(text))
+
+    def store(self, message: Message) -> None:
+        message = map_text(message, _encodable)
+        self.writer.add(message)
+        self.messages.append(message)
+
+    def request_messages(self, signed_for: str) -> list[Message]:
+        """The conversation so far, with the thinking that this model has signed."""
+        current = Turn("", self.head, 0, self.session, "turn", tuple(self.messages), 0)
+        current = replace(current, stop_reason=RUNNING, model=self.model.id)
+        return build_messages([*self.earlier, current], signed_for)
+
+    def engine_session(self, agent: str = "") -> Session:
+        return self.conversation.engine_session(self.project, agent)
+
+    def emit(self, event: AgentEvent) -> None:
+        self.conversation.emit(event)
+
+    def stream(self, delta: TextDelta | ThinkingDelta) -> None:
+        text = _encodable(delta.text)
+        self.writer.stream(text, thinking=isinstance(delta, ThinkingDelta))
+        self.emit(type(delta)(text))
+
+    def retrying(self, event: Retrying) -> None:
+        self.writer.discard_stream()
+        self.emit(ReplyDiscarded())
+        self.emit(event)
+
+    def charge(self, usage: Usage, cost: float | None) -> None:
+        self.spent.add(usage, cost)
+        self.tally.add(usage, cost)
+
+    def reply_ended(self, usage: Usage, cost: float | None) -> None:
+        self.charge(usage, cost)
+        self.tally.replies += 1
+        conversation = self.conversation
+        conversation.context_tokens = usage.total or conversation.context_tokens
+        if conversation.least_tokens is None:
+            conversation.least_tokens = usage.total
+        self.emit(ReplyEnded(usage, cost, conversation.context_tokens, conversation.context_window))
+
+    async def consult(self, event: Event) -> Outcome:
+        """The engine's answer. Its notices are shown; its context is the caller's to deliver."""
+        outcome = await in_thread(self.harness.engine.handle, event)
+        for text in outcome.notices:
+            await self.notice(text)
+        return outcome
+
+    async def notice(self, text: str) -> None:
+        text = await in_thread(self.mask, text)
+        await in_thread(self.writer.notice, text)
+        self.emit(Notice(text))
+
+    async def inject(self, *contexts: Context) -> list[Context]:
+        """Put these before the model. Returns them as masked."""
+        masked: list[Context] = []
+
+        def store() -> None:
+            masked.extend(Context(self.mask(c.text), c.source) for c in contexts)
+            self.store(user(*masked))
+
+        if contexts:
+            await in_thread(store)
+        for context in masked:
+            self.emit(Injected(context.text, context.source))
+        return masked
+
+    async def tell_of_secrets(self) -> None:
+        found = self.masker.found[self._secrets_told :]
+        self._secrets_told += len(found)
+        if found:
+            names = ", ".join(secret.placeholder for secret in found[:5])
+            more = f" and {len(found) - 5} more" if len(found) > 5 else ""
+            await self.notice(f"The model sees a placeholder for each credential: {names}{more}.")
+
+    async def checkpoint(self) -> None:
+        """Before the first call that may change files. A subagent uses its parent's."""
+        if delegator := self.conversation.delegator:
+            await delegator.checkpoint()
+        elif self._checkpoint is None:
+            checkpoints = await in_thread(Checkpoints, self.project.root)
+            taken = await in_thread(checkpoints.take)
+            if self._checkpoint is None:  # Two subagents may both have got this far.
+                self._checkpoint = taken
+                await in_thread(self.writer.set_checkpoints, before=taken)
+            if not taken and self.harness.first_time(checkpoints.problem):
+                await self.notice(f"Rewind cannot restore files here: {checkpoints.problem}.")
+
+
+def as_context(texts: Iterable[str], source: str) -> list[Context]:
+    """The engine's texts as one block, or as none."""
+    joined = "\n".join(filter(None, texts)).strip()
+    return [Context(joined, source)] if joined else []
+
+
+def _encodable(text: str) -> str:
+    """Half a surrogate pair, as from an undecodable file name, cannot be sent."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()

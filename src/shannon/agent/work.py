@@ -1,0 +1,198 @@
+"""The things that a conversation can be asked to do, each from its start to its result."""
+
+import asyncio
+import json
+import os
+import sqlite3
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shannon.agent import prompts
+from shannon.agent.backends.base import AgentBackend, BackendError
+from shannon.agent.calls import run_calls
+from shannon.agent.events import CONTEXT_FULL, Compacted, Notice, Result, TurnEnded, TurnStarted
+from shannon.agent.loop import available_tools, run_loop
+from shannon.agent.opening import introduce
+from shannon.agent.skills import skill_text
+from shannon.agent.summaries import summarise
+from shannon.agent.tally import Tally
+from shannon.agent.threads import in_thread
+from shannon.agent.tools.files import load_image
+from shannon.agent.turn import ActiveTurn
+from shannon.core.errors import UserError
+from shannon.core.events import Compacting
+from shannon.core.project import find_project
+from shannon.core.text import estimate_tokens
+from shannon.engine.faults import record_fault
+from shannon.history import operations
+from shannon.history.messages import Context, Message, ToolUse, assistant, user
+from shannon.history.model import FAILED, INTERRUPTED
+
+if TYPE_CHECKING:
+    from shannon.agent.conversation import Conversation
+
+Steps = Callable[[ActiveTurn], Awaitable[str]]
+
+
+class Work:
+    """One request of the user's. A compaction in the middle splits it into several turns."""
+
+    def __init__(self, conversation: "Conversation", tally: Tally) -> None:
+        self._conversation = conversation
+        self._harness = conversation.harness
+        self._tally = tally
+        self._turn: ActiveTurn | None = None
+
+    async def run(self, job: Callable[["Work"], Awaitable[str]]) -> Result:
+        """Never raises: every ending is a result."""
+        try:
+            await self._conversation.load()
+            return self.result(await job(self))
+        except asyncio.CancelledError:
+            return self.result(INTERRUPTED)
+        except Exception as error:
+            return self.result(FAILED, _explained(error))
+
+    def result(self, stop_reason: str, error: str = "") -> Result:
+        tally, text = self._tally, self._turn.last_words if self._turn else ""
+        session, denied = self._conversation.session, tuple(tally.denied)
+        return Result(session, text, stop_reason, tally.usage, tally.cost, error, denied)
+
+    async def answer(self, text: str, images: Sequence[Path] = ()) -> str:
+        loaded = [await in_thread(load_image, self._conversation.cwd / path) for path in images]
+        role = [Context(prompts.SUBAGENT, "subagent")] if self._conversation.delegator else []
+        return await self._converse(user(*role, *loaded, text))
+
+    async def use_skill(self, name: str, arguments: str) -> str:
+        cwd = self._conversation.cwd
+        config = await in_thread(self._harness.config, cwd)
+        text = await in_thread(skill_text, name, arguments, cwd, config, by_user=True)
+        return await self._converse(user(Context(text, "skill"), f"/{name} {arguments}".rstrip()))
+
+    async def proceed(self) -> str:
+        if self._conversation.stop_reason == "end_turn":
+            raise nothing_to_continue()
+        return await self._converse(user(Context(prompts.AFTER_CUT, "history")))
+
+    async def run_tool(self, name: str, input: Mapping[str, object]) -> str:
+        async def steps(turn: ActiveTurn) -> str:
+            masked = await in_thread(turn.masker.mask_data, dict(input))
+            use = ToolUse(f"call_{os.urandom(6).hex()}", name, masked)
+            await in_thread(turn.store, assistant(use))
+            await run_calls(turn, [use], await available_tools(turn))
+            return "end_turn"
+
+        shown = input.get("command") or json.dumps(dict(input), ensure_ascii=False)
+        return await self._take_turn(user(f"Run {name}: {shown}"), steps, by_user=False)
+
+    async def compact(self, guidance: str = "", keep: int = 0, automatic: bool = False) -> str:
+        conversation, store = self._conversation, self._harness.store
+        session = conversation.session
+        turns = []
+        if session:
+            turns = await in_thread(lambda: store.context_turns(store.idle(session).head))
+        turns = turns[: max(0, len(turns) - keep)]
+        if not (session and turns):
+            raise UserError(
+                "There is nothing to compact.", fix="Send a prompt, or keep fewer turns."
+            )
+        project = await in_thread(find_project, conversation.cwd)
+        event = Compacting(conversation.engine_session(project), automatic)
+        outcome = await in_thread(self._harness.engine.handle, event)
+        for text in (*outcome.notices, "Compacting the conversation."):
+            conversation.emit(Notice(text))
+        guidance = "\n".join((guidance, *outcome.context))
+        summary = await summarise(self._harness, turns, guidance, conversation.choice)
+        usage, cost = summary.spent.usage, summary.spent.cost
+        self._tally.add(usage, cost)
+        await in_thread(
+            operations.compact,
+            *(store, session, summary.text, keep),
+            usage=usage,
+            cost=cost,
+            model=summary.model,
+        )
+        conversation.context_tokens = estimate_tokens(summary.text)
+        conversation.least_tokens = None
+        conversation.emit(Compacted(session, summary.text, automatic))
+        return "end_turn"
+
+    async def _converse(self, prompt: Message) -> str:
+        conversation = self._conversation
+        config = await in_thread(self._harness.config, conversation.cwd)
+        by_user = conversation.delegator is None
+        may_compact = config.integer("agent.compact_at") > 0
+        if conversation.needs_compaction(config):
+            try:
+                await self.compact(automatic=True)
+            except UserError as error:  # The prompt may still fit, and must be kept anyway.
+                conversation.emit(Notice(f"Not compacted: {error.problem}"))
+        while True:
+            try:
+                stop_reason = await self._take_turn(prompt, _drive, by_user)
+            except BackendError as error:
+                turn = self._turn
+                can_shrink = turn and (turn.answered or _has_more_than_a_summary(turn))
+                if not (error.trouble == "overflow" and may_compact and can_shrink):
+                    raise
+                stop_reason = CONTEXT_FULL
+            if stop_reason != CONTEXT_FULL or not may_compact:
+                return stop_reason
+            conversation.emit(TurnEnded(replace(self.result(CONTEXT_FULL), text="")))
+            await self.compact(automatic=True)
+            if self._turn and self._turn.answered:
+                prompt = user(Context(prompts.AFTER_COMPACTION, "history"))
+
+    async def _take_turn(self, prompt: Message, steps: Steps, by_user: bool) -> str:
+        conversation, harness = self._conversation, self._harness
+        backend = await harness.backend(conversation.choice.backend)
+        config = await in_thread(harness.config, conversation.cwd)
+        turn = self._turn = await in_thread(ActiveTurn, conversation, backend, config, self._tally)
+        stop_reason, problem, unusable = INTERRUPTED, "", None
+        try:
+            turn.model = await harness.describe(turn.choice, config)
+        except BackendError as error:
+            unusable = error if steps is _drive else None  # First, the prompt is stored.
+        conversation.context_window = turn.model.context_window or conversation.context_window
+        try:
+            await in_thread(turn.begin, prompt)
+            masked = turn.messages[0].text
+            turn.emit(TurnStarted(turn.session, masked, turn.choice, turn.writer.id))
+            await introduce(turn, masked if by_user else "")
+            if unusable:
+                raise unusable
+            stop_reason = await steps(turn)
+        except Exception as error:
+            stop_reason, problem = FAILED, _explained(error)
+            raise
+        finally:
+            if turn.begun:
+                conversation.stop_reason = stop_reason
+                await in_thread(turn.finish, stop_reason, problem)
+        return stop_reason
+
+
+def nothing_to_continue() -> UserError:
+    return UserError("The last turn was not cut short.", fix="Send a prompt instead.")
+
+
+async def _drive(turn: ActiveTurn) -> str:
+    if isinstance(turn.backend, AgentBackend):
+        async with turn.harness.slots:
+            return await turn.backend.drive(turn)
+    return await run_loop(turn)
+
+
+def _has_more_than_a_summary(turn: ActiveTurn) -> bool:
+    said = (m for past in turn.earlier if past.kind != "compaction" for m in past.messages)
+    return any(message.role == "assistant" for message in said)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError | sqlite3.Error):
+        return f"{error}.\nCheck permissions and free space, then run `shannon doctor`."
+    return f"{record_fault('agent', error)}\nThis is a bug. `shannon doctor` shows where."

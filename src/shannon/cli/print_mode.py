@@ -1,0 +1,175 @@
+"""`shannon -p`: one prompt, answered without a screen."""
+
+import asyncio
+import json
+import os
+import select
+import signal
+import stat
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from shannon.agent import events
+from shannon.agent.conversation import Conversation
+from shannon.agent.harness import Harness
+from shannon.agent.headless import event_record, exit_status, result_record
+from shannon.agent.tally import Limits
+from shannon.cli.console import say, warn
+from shannon.core.errors import UserError
+from shannon.core.files import decode
+from shannon.core.text import inert, one_line
+
+MAX_INPUT_BYTES = 10_000_000
+_PATIENCE_SECONDS = 3
+_ENDINGS = {
+    events.TURN_LIMIT: "Stopped at --max-turns.",
+    events.COST_LIMIT: "Stopped at --max-cost.",
+    "interrupted": "Interrupted.",
+    "max_tokens": "The reply reached its greatest length, agent.max_output_tokens.",
+    "refusal": "The model refused.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    prompt: str
+    backend: str | None
+    model: str | None
+    effort: str | None
+    resume: str | None
+    continue_last: bool
+    name: str | None
+    images: tuple[Path, ...]
+    allowed: tuple[str, ...]
+    max_turns: int | None
+    max_cost: float | None
+    output_format: str | None
+
+
+def answer(order: Order) -> int:
+    """Returns the exit status."""
+    piped = _piped_input(needed=not order.prompt)
+    prompt = "\n\n".join(filter(None, (order.prompt, piped)))
+    if not prompt:
+        raise click.UsageError("There is no prompt. Give one after -p, or pipe it in.")
+    printer = _Printer(order.output_format or "text")
+    result = asyncio.run(_converse(order, prompt, printer))
+    return exit_status(result)
+
+
+async def _converse(order: Order, prompt: str, printer: "_Printer") -> events.Result:
+    harness = Harness(resident=False)
+    try:
+        conversation = _conversation(harness, order)
+        conversation.listener = printer.show
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, conversation.interrupt)
+        result = await conversation.ask(prompt, order.images)
+        printer.finish(result)
+        return result
+    finally:
+        await harness.close()
+
+
+def _conversation(harness: Harness, order: Order) -> Conversation:
+    store, session = harness.store, None
+    if order.resume:
+        session = store.find(order.resume, harness.project).id
+    elif order.continue_last:
+        if (latest := store.latest(harness.project)) is None:
+            raise UserError("This project has no session yet.", fix="Leave out --continue.")
+        session = latest.id
+    backend, model, effort = order.backend, order.model, order.effort
+    if session and not (backend or model):
+        last = harness.choice_of(session)
+        backend, model, effort = last.backend, last.model, effort or last.effort
+    choice = harness.choose(backend, model, effort)
+    if choice.backend == "stub" and not (order.backend or order.model):
+        for notice in harness.notices:
+            warn(notice)
+    rules = [_allow_rule(text) for text in order.allowed]
+    if order.name:
+        session = session or store.create(harness.project, harness.cwd).id
+        store.rename(session, order.name)
+    conversation = harness.conversation(session, choice=choice)
+    conversation.rules += rules
+    conversation.limits = Limits(order.max_turns, order.max_cost)
+    return conversation
+
+
+def _allow_rule(text: str) -> str:
+    from shannon.effects.notation import parse_rule
+
+    rule = f"allow {text.strip().removeprefix('allow ')}"
+    parse_rule(rule)
+    return rule
+
+
+def _piped_input(needed: bool) -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if not select.select([sys.stdin], [], [], _PATIENCE_SECONDS)[0]:
+        # A socket is what a parent program leaves open; a pipe is the user's own doing.
+        if not needed and not stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
+            return ""
+        warn("Waiting for piped input. If there is none, add < /dev/null.")
+    raw = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(raw) > MAX_INPUT_BYTES:
+        fix = "Save it to a file, and name the file in the prompt."
+        raise UserError(f"The piped input is over {MAX_INPUT_BYTES:,} bytes.", fix=fix)
+    text = decode(raw)
+    if "\0" in text:
+        raise UserError("The piped input is not text.", fix="Attach an image with --image.")
+    return text.strip("\n") if text.strip() else ""
+
+
+class _Printer:
+    """A terminal sees the work as it goes. A pipe gets the last reply and nothing else."""
+
+    def __init__(self, output_format: str) -> None:
+        self._format = output_format
+        self._live = output_format == "text" and sys.stdout.isatty()
+        self._line_open = False
+
+    def show(self, event: events.AgentEvent) -> None:
+        if self._format == "stream-json":
+            click.echo(json.dumps(event_record(event)))
+            return
+        match event:
+            case events.TextDelta(text) if self._live:
+                click.echo(inert(text), nl=False)
+                self._line_open = not text.endswith("\n")
+            case events.CallStarted(call) if self._live:
+                self._end_line()
+                say(f"⚙ {call.name} {one_line(call.target, 100)}", dim=True)
+            case events.CallEnded(call, output, refused=True):
+                self._warn(f"{call.name} {one_line(call.target, 100)}: {output}")
+            case events.Notice(text):
+                self._warn(text)
+            case events.Retrying(reason, _, seconds):
+                self._warn(f"{reason} Trying again in {seconds:.1f} s.")
+            case events.ReplyEnded() | events.ReplyDiscarded():
+                self._end_line()
+
+    def finish(self, result: events.Result) -> None:
+        self._end_line()
+        if self._format != "text":
+            click.echo(json.dumps(result_record(result)))
+        elif result.text and not self._live:
+            say(result.text)
+        if exit_status(result):
+            stopped = _ENDINGS.get(result.stop_reason, f"Stopped: {result.stop_reason}.")
+            kept = f"\nThe session is kept: shannon --resume {(result.session or '')[:8]}"
+            warn((result.error or stopped) + (kept if result.session else ""))
+
+    def _warn(self, text: str) -> None:
+        self._end_line()
+        warn(text)
+
+    def _end_line(self) -> None:
+        if self._line_open:
+            click.echo()
+            self._line_open = False
