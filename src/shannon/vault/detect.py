@@ -25,6 +25,7 @@ def find_credentials(text: str) -> list[Credential]:
     # Unlike str.lower, this keeps every position.
     lowered = text.encode("ascii", "replace").lower().decode()
     found = [*_private_keys(text), *_issued(text), *_placed(text, lowered), *_named(text, lowered)]
+    found += _settings(text)
     kept: list[Credential] = []
     for credential in sorted(found, key=lambda each: each.start):
         if not kept or credential.start >= kept[-1].end:
@@ -65,6 +66,7 @@ def _issuers() -> tuple[re.Pattern[str], dict[str, tuple[str, str]]]:
 
 
 _LONG_WORD = re.compile(r"[A-Za-z0-9_./+=-]{19,}")
+_ORDINARY_PREFIXES = ("sk-", "hf_", "npm_", "secret_", "r8_", "sbp_", "SG.", "hvs.", "hvb.")
 _ESCAPE = re.compile(r"(?:\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{0,8}m)\Z")
 
 
@@ -74,33 +76,33 @@ def _issued(text: str) -> Iterator[Credential]:
         position = word.start()
         while prefix := prefixes.search(text, position, word.end()):
             start, position = prefix.span()
-            if text[start - 1 : start].isalnum() and text[start - 1].isascii():
-                if not _ESCAPE.search(text, max(0, start - 10), start):
-                    continue
+            inside_word = start > word.start() and text[start - 1].isalnum()
+            if inside_word and not _ESCAPE.search(text, max(0, start - 10), start):
+                continue
             kind, shape = shapes[prefix[0]]
             if rest := _compiled(shape).match(text, position):
                 position = rest.end()
-                if _could_be_issued(rest[0]):
+                if _could_be_issued(prefix[0], rest[0]):
                     yield Credential(start, position, kind)
 
 
-def _could_be_issued(body: str) -> bool:
+def _could_be_issued(prefix: str, body: str) -> bool:
     """Not `xxxx`, `your-key-here` or a name that happens to begin as a token does."""
-    if len(set(body)) < 6 or "EXAMPLE" in body:
+    if _compiled(r"(?i)[x0*_.-]+|.*(?:your[_-].*|[_-]here)").fullmatch(body):
         return False
-    if _compiled(r"(?i)x{6}|your[_-]|[_-]here$").search(body):
-        return False
-    if body.isupper() and body.isalnum():
+    if prefix not in _ORDINARY_PREFIXES:
         return True
     return is_generated(body) or bool(_compiled(r"[0-9]{5}|[A-Za-z0-9]{40}").search(body))
 
 
-_WORD = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`;|&)-][^\s"'`;|&)]{0,200}))"""
+_WORD = (
+    r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`;|&)-](?:[^\s"'`;|&)]|&(?=\w)){0,200}))"""
+)
 _SAME_COMMAND = r"\b[^\n|;&]{0,200}?"
 # A literal that must be there, the kind, and a pattern whose last group is the value.
 _PLACES = (
     ("://", "url-password", r"""://[^\s/:@"'`]{0,80}+:([^\s/"'`]{1,200})@[a-z0-9\[$]"""),
-    ("://", "token", r"://([a-z0-9_-]{20,200}+)(?::x-oauth-basic|:)?@[a-z0-9]"),
+    ("://", "token", r"https?://([a-z0-9_-]{20,200}+)(?::x-oauth-basic|:)?@[a-z0-9]"),
     ("bearer ", "token", r"bearer +([a-z0-9._~+/|-]{11,}[a-z0-9_/+-]=*)"),
     (
         "authorization",
@@ -120,7 +122,9 @@ _PLACES = (
     ("redis-cli", "password", rf"redis-cli{_SAME_COMMAND} -a {_WORD}"),
     (" login", "password", rf"(?:docker|podman|az|oc|registry) login{_SAME_COMMAND} -p {_WORD}"),
     ("machine ", "password", r"machine \S{1,99}\s{1,9}login \S{1,99}\s{1,9}password (\S{1,200})"),
-    ("identified by", "password", r"identified by '([^'\n]{1,200})'"),
+    ("auth", "password", r"""auth[=(]{1,2}["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']"""),
+    (":5432:", "password", r"(?m)^[^\s:]{1,99}:5432:[^\s:]{1,63}:[^\s:]{1,63}:(\S{1,200})$"),
+    ("identified by", "password", r"['\"`] identified by '([^'\n]{1,200})'"),
     ("password '", "password", rf"(?:user|role){_SAME_COMMAND} password '([^'\n]{{1,200}})'"),
 )
 
@@ -141,18 +145,21 @@ def _placed(text: str, lowered: str) -> Iterator[Credential]:
 
 
 _KEYWORD = re.compile(
-    r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base|-data)?|auth|credentials?)"
+    r"(?:pass(?:word|wd|phrase)?|pwd|psk|secret|token|key(?:_base|-data)?|auth|credentials?)"
     r"(?:_(?:[0-9]|prod|production|live|dev|staging|test|old|new|value))?"
     r"""(?P<link>(?:\\?["'])?\]?(?:: ?(?:str|string|&str))?[ \t]{0,24}(?::=|=>|=|:)[ \t]{0,24}"""
-    r"""|>| is:? |["'], ?(?=["'])|["']?,?\s{1,40}"?value"?: | )"""
+    r"""|>|(?: (?:for|of|to|on)(?: [\w.@-]{1,30}){1,4}?)?(?: is:?|:) """
+    r"""|["'], ?(?=["'])|["']?,?\s{1,40}"?value"?(?:: |=)| )"""
 )
 _VALUE = (
-    r"""[bu]?(\\?["'`])(?P<quoted>(?:(?!\1)[^\n\\]|(?!\1)\\.){4,4096}+)\1"""
-    r"""|(?P<bare>[^\s"'`\\<>,;=][^\s"'`\\<>,;]{3,4096}+)"""
+    r"""(?:[bu]|String::from\(|SecretStr\(|\[\]byte\()?(\\?["'`])(?P<quoted>(?:(?!\1)[^\n\\]|(?!\1)\\.){4,4096}+)\1"""
+    r"""|(?P<bare>[^\s"'`\\<>,;=][^\s"'`\\<>,;]{2,4096}+)"""
 )
+_JUDGED_LENGTH = 160
+_CODE = r"[A-Za-z_][\w.:?!]{0,160}+[(\[]|[a-z_][a-z0-9_]{1,11}\.(?:[A-Z][a-z0-9]{2,}){2,}$"
 _NAME = r"[A-Za-z0-9_.-]{1,60}\Z"
 _NAME_PART = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
-_PASSWORD_NAME = r"(?:password|passwd|passphrase|(?:^|-)pass|-pwd|requirepass)$"
+_PASSWORD_NAME = r"(?:password|passwd|passphrase|(?:^|-)pass|-pwd|psk|requirepass)$"
 _SECRET_NAME = (
     r"(?:secret|token|(?:^|-)auth|credentials?|key-base|client-key-data"
     r"|(?:api|access|secret|private|signing|encryption|master|license|account|app|auth|admin"
@@ -192,14 +199,26 @@ def _judge_named(name: re.Match[str], link: str, match: re.Match[str]) -> Creden
     is_flag = name[0].startswith("--") and link in ("=", " ")
     # In `NAME=value` and `--name=value`, a bare word is data. Elsewhere it may be code.
     is_setting = link == "=" and (name[0].isupper() or is_flag or before in ("?", "&", ";"))
-    if not quoted:
+    is_setting |= is_flag and quoted
+    if (
+        not quoted
+        and is_setting
+        and before in ("", "\n")
+        and (line := _compiled(r"[^\s=]{1,200}+(?=\r?\n|\Z)").match(name.string, start))
+    ):
+        value = line[0].rstrip(";,")  # A line of a .env file, where nothing is syntax.
+    elif not quoted:
         value = value.partition("&")[0] if before in ("?", "&") else value
         value = value.rstrip(".:)]}")
-        if _compiled(r"[A-Za-z_][\w.:?!]*[(\[]").match(value):
+        if _compiled(_CODE).match(value):
             return None
+    end = start + len(value)
+    value = value[:_JUDGED_LENGTH]
     if len(value) < 4 or is_stand_in(value):
         return None
-    kind = "-".join(_compiled(_NAME_PART).findall(name[0])).lower()
+    qualifier = name.string[max(0, name.start() - 8) : name.start()].lower()
+    spelled = f"api-{name[0]}" if qualifier.endswith(("api ", "access ", "secret ")) else name[0]
+    kind = "-".join(_compiled(_NAME_PART).findall(spelled)).lower()
     role = _compiled("-(?:prod|production|live|dev|staging|test|old|new|value)$").sub("", kind)
     if _compiled(_HARMLESS_NAME).search(role):
         return None
@@ -212,14 +231,35 @@ def _judge_named(name: re.Match[str], link: str, match: re.Match[str]) -> Creden
     elif _compiled(_SECRET_NAME).search(role):
         accepted = _is_token(value) and not (in_prose and len(value) < 20)
         if not accepted and is_setting and role.endswith(("secret", "key", "token")):
-            accepted = len(value) >= 8 and _is_password(value, literal=False, quoted=True)
+            accepted = len(value) >= 6 and _is_password(value, literal=False, quoted=True)
     else:
         accepted = name[0].isupper() and role.endswith("-key") and _is_token(value)
-    return Credential(start, start + len(value), kind[-40:].strip("-")) if accepted else None
+    return Credential(start, end, kind[-40:].strip("-")) if accepted else None
+
+
+_SETTING = (
+    r"\n(?:export )?([A-Z][A-Z0-9_]{2,60}+)="
+    r"""["']?([A-Za-z0-9_+/.~-]{24,400}+={0,2})["']?(?=\r?\n)"""
+)
+_NOT_A_SECRET = (
+    r"(?:^|_)(?:IDS?|SID|HASH|SHA[0-9]*|DIGEST|(?:CHECK)?SUM|INTEGRITY|FINGERPRINT|PUBLIC|PUB|SITE"
+    r"|PUBLISHABLE|CERT|CA|PATH|DIR|FILE|HOME|SOCK|URL|HOST|NAME|TAG|VERSION|ADDRESS|CURSOR"
+    r"|NONCE|DATA|PWD|OLDPWD|IMAGE|BUCKET|MODEL|PRICE)(?:_|$)"
+)
+
+
+def _settings(text: str) -> Iterator[Credential]:
+    """In a .env file, a long mix of cases and digits is a credential unless its name says not."""
+    for line in _compiled(_SETTING).finditer(f"\n{text}\n") if "=" in text else ():
+        name, value = line.groups()
+        mixed = all(_compiled(each).search(value) for each in ("[a-z]", "[A-Z]", "[0-9]"))
+        if mixed and _is_token(value) and not _compiled(_NOT_A_SECRET).search(name):
+            yield Credential(line.start(2) - 1, line.end(2) - 1, name.lower().replace("_", "-"))
 
 
 def _is_token(value: str) -> bool:
-    return is_generated(value) and not value.startswith(("pk_", "0x"))
+    is_path = "/" in value and bool(_compiled(r"\.[a-z]{2,5}$").search(value))
+    return is_generated(value) and not (is_path or value.startswith(("pk_", "0x")))
 
 
 def _is_literal_password(value: str) -> bool:

@@ -1,18 +1,25 @@
 """What a value looks like: a stand-in, words that a person wrote, or a generator's output."""
 
 import re
+from itertools import pairwise
 
 _STAND_IN = re.compile(
-    r"^[$%<{\[(@&#~/\\.-](?<![$@#&])|^\$[{(]|^\$[A-Za-z_]+[0-9]?$|^\$[A-Z_][A-Z0-9_]*\b|^\$[0-9]$"
+    r"^[%<{\[(~/\\.-]|^\$[{(]|^\$[A-Za-z_]+[0-9]?$|^\$[A-Z_][A-Z0-9_]*\b|^\$[0-9]$"
     r"|^#\{|^@[a-z_]+$|\$\{|\$\(|\{\{|\{[a-z_.]*\}|%\(|<[A-Za-z_ -]+>|\.\.\.|…|\*\*\*|•"
-    r"|^(?i:[a-z][a-z0-9+]{1,12}://|arn:|env:|vault:|enc[\[(]|file:|projects/|[a-z]:\\)"
+    r"|(?i:x{6})|^(?i:[a-z][a-z0-9+]{1,12}://|arn:|env:|vault:|enc[\[(]|file:|projects/|[a-z]:\\)"
 )
 _STAND_IN_WORD = re.compile(
     "xxxx|example|placeholder|redacted|changeme|change[_-]me|change[_-]this|dummy|your[_ -]"
-    "|replace[_-]?(?:me|with)|[_-]here$|^fake|[_-]fake|^todo|^sample|^insert[_-]|not[_-]a[_-]real"
+    "|replace[_-]?(?:me|with)|[_-]here$|^todo|^sample|^insert[_-]|not[_-]a[_-]real"
 )
-_PIECE = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_VOWEL = re.compile("[aeiouyAEIOUY]")
+# Each letter, and those that commonly follow it in English words.
+_FOLLOWERS = (
+    "a:bcdgiklmnprstuvwy b:aeilorsuy c:acehiklmorstu d:adeilorsu e:acdefglmnopqrstvwxy "
+    "f:aefilorsu g:ehilnrsu h:aeio i:abcdefglmnoprstvxz k:eis l:adeilostuy m:abdeimopsu "
+    "n:acdefgiklnopstuv o:bcdfgiklmnoprstuvw p:aeiloprstuy q:u r:acdefgiklmnoprstuy "
+    "s:acehilopstuy t:acdefhilmoprstuy u:abcefilmnprst v:aei w:aeinor x:ept y:pst z:e "
+)
+_USUAL_PAIRS = {row[0] + letter for row in _FOLLOWERS.split() for letter in row[2:]}
 _HEX = re.compile("[0-9a-f-]+|[0-9A-F-]+")
 
 
@@ -30,12 +37,11 @@ def is_generated(value: str) -> bool:
     """Long, and not made of words and a few numbers as names, paths and sentences are."""
     if len(value) < 12 or " " in value or not value.isascii():
         return False
-    pieces = _PIECE.findall(value[:200])
     if _HEX.fullmatch(value):
-        return len(pieces) >= 6 and not value.replace("-", "").isdigit()
-    wordy = sum(len(piece) for piece in pieces if _is_word(piece))
-    size = sum(map(len, pieces))
-    return len(pieces) >= 5 and wordy < 0.6 * size and size < 5 * len(pieces)
+        return len(re.findall("(?i)[a-f][0-9]|[0-9][a-f]", value[:200])) >= 3
+    pairs = [a + b for a, b in pairwise(value[:200]) if a.isalnum() and b.isalnum()]
+    least = 0.42 if value.isalpha() else 0.36
+    return len(pairs) >= 8 and sum(map(_oddness, pairs)) >= least * len(pairs)
 
 
 def is_distinctive(value: str) -> bool:
@@ -44,7 +50,9 @@ def is_distinctive(value: str) -> bool:
     return is_generated(value) or (len(value) >= 8 and bool(mixed))
 
 
-def _is_word(piece: str) -> bool:
-    if len(piece) < 3 or piece.isdigit():
-        return False
-    return len(_VOWEL.findall(piece)) * 5 >= len(piece)
+def _oddness(pair: str) -> float:
+    if not pair.isalpha():
+        return 0.2 if pair.isdigit() else 1
+    if pair[0].islower() and pair[1].isupper():
+        return 0.7
+    return 0 if pair.lower() in _USUAL_PAIRS else 1

@@ -104,7 +104,7 @@ class _Rewriter:
         spellings = {
             "bare": word,
             "single": f"'{word}'",
-            "double": f'"{word}"',
+            "double": in_document.replace('"', '\\"'),
             "ansi": f"'{word}$'",
             "document": in_document,
         }

@@ -1,5 +1,6 @@
 """Turns a call that holds placeholders into the call that runs."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +21,6 @@ GUIDE = (
     "as the command runs; do not try to print, decode or guess it."
 )
 FILE_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-LARGEST_FILE = 5_000_000
 
 # Other tools pass their input to a model or keep it, so their placeholders stay as they are.
 _SPENDING_TOOLS = ("Bash", *FILE_TOOLS, "Read", "Grep", "Glob", "WebFetch")
@@ -39,7 +39,11 @@ class Spending:
 
     @property
     def variables(self) -> dict[str, str]:
-        return {key: f"SHANNON_SECRET_{number}" for number, key in enumerate(self.values, 1)}
+        """A shell variable for each placeholder, named so that a person can tell which."""
+        return {
+            key: f"SECRET{number}_{re.sub('[^a-z0-9]', '_', key[2:-2])}"
+            for number, key in enumerate(self.values, 1)
+        }
 
     def real_call(self) -> ToolCall:
         if self.call.name == "Bash":
@@ -98,6 +102,7 @@ def read_spending(call: ToolCall, cwd: Path, config: Config) -> Spending:
     in_file = {
         span.placeholder: present[span.start : span.end] for span in Masker(config).spans(present)
     }
+    is_note = call.name in FILE_TOOLS and call.text("file_path").lower().endswith(".md")
     values, secrets = {}, {}
     for key, placeholder in placeholders.items():
         secret, text = vault.labelled(placeholder["label"]), vault.text_for(placeholder)
@@ -106,6 +111,8 @@ def read_spending(call: ToolCall, cwd: Path, config: Config) -> Spending:
         elif key in present:
             continue  # The file speaks of the placeholder itself, as documentation does.
         elif secret is not None and text is not None:
+            if is_note and secret.origin != "alias" and text not in in_file.values():
+                continue  # A note that mentions a secret must not be given its value.
             values[key] = text
             if secret.origin != "alias" and text not in in_file.values():
                 secrets[secret.label] = secret
@@ -124,11 +131,11 @@ def edited_text(call: ToolCall, cwd: Path) -> str:
     return text_of(cwd / (call.text("file_path") or call.text("notebook_path")))
 
 
-def text_of(path: Path) -> str:
-    """Empty for anything but a regular file of moderate size."""
+def text_of(path: Path, limit: int = 5_000_000) -> str:
+    """Empty for anything but a regular file of at most `limit` bytes."""
     try:
         path = path.expanduser()
-        if path.is_file() and path.stat().st_size <= LARGEST_FILE:
+        if path.is_file() and path.stat().st_size <= limit:
             return path.read_bytes().decode("utf-8", "replace")
     except (OSError, ValueError, RuntimeError):
         pass

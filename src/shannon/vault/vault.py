@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cache
@@ -26,12 +26,13 @@ _RETRY_SECONDS = 2
 
 
 def open_vault() -> "Vault":
-    return _vault_at(vault_file())
+    # Working out the path takes longer than filtering a short text does.
+    return _vault_for(os.environ.get("HOME"), os.environ.get("XDG_DATA_HOME"))
 
 
 @cache
-def _vault_at(path: Path) -> "Vault":
-    return Vault(path)
+def _vault_for(*environment: str | None) -> "Vault":
+    return Vault(vault_file())
 
 
 class Vault:
@@ -118,6 +119,13 @@ class Vault:
                 raise UserError("That value is held as a secret.", fix="Remove the secret first.")
             held[alias.label] = alias
         return alias
+
+    def hold_variables(self, names: Iterable[str], env: Mapping[str, str]) -> None:
+        """Hold the values of these environment variables, each under its own name."""
+        for name in names:
+            value = env.get(name) or os.environ.get(name, "")
+            if value and not any(s.value == value and s.origin == "added" for s in self.secrets()):
+                self.add(value, name)
 
     def mark_found(self, kinds_by_value: dict[str, str]) -> dict[str, Secret]:
         """Hold what the detector found, and return the secret for each value. Never raises."""
@@ -216,7 +224,7 @@ class Vault:
 
     def _current_stamps(self) -> object:
         by_passphrase = self._problem or (self._seal and self._seal.method == "passphrase")
-        return stamp(self.path), by_passphrase and stamp(unlocked_key_file()) or None
+        return stamp(self.path), stamp(unlocked_key_file()) if by_passphrase else None
 
     def _refresh(self) -> None:
         retry = self._problem and time.monotonic() >= self._retry_at

@@ -1,0 +1,1 @@
+"""Runs the harness's commands under the operating system's sandbox."""

@@ -1,0 +1,98 @@
+"""Decides whether a command may rely on the sandbox, and starts it there."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from shannon.core.config import Config
+from shannon.core.events import Session, ToolCall
+from shannon.core.files import private_dir
+from shannon.core.outcome import Verdict
+from shannon.core.paths import cache_dir
+from shannon.core.text import one_line
+from shannon.effects.model import Delete, Run
+from shannon.effects.reader import read_effects
+from shannon.guard.gate.gate import Ruling
+from shannon.guard.gate.sources import load_gate
+from shannon.guard.sandbox import bubblewrap, seatbelt
+from shannon.guard.sandbox.confinement import Access, Confinement, derive, goes_online
+
+_SYSTEM = seatbelt if sys.platform == "darwin" else bubblewrap
+_PROBE = 'echo > "$1/inside" && ! (echo > "$2/outside") 2>/dev/null'
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    hint: str = ""
+    """For the model, if the command fails."""
+
+
+def why_unavailable() -> str:
+    """Empty if the sandbox works here."""
+    program = shutil.which(_SYSTEM.PROGRAM)
+    return _probe(program) if program else f"{_SYSTEM.PROGRAM} is not installed"
+
+
+def runs_unasked(call: ToolCall, ruling: Ruling, config: Config) -> bool:
+    """Whether the sandbox answers all that the gate would ask about this call."""
+    if not (call.name == "Bash" and config.flag("sandbox.enabled") and ruling.contained):
+        return False
+    # The sandbox does not protect the project itself, so what plainly discards work still asks.
+    for finding in ruling.findings:
+        effect = finding.effect
+        discards = isinstance(effect, Delete) or (
+            isinstance(effect, Run) and effect.program == "git"
+        )
+        if discards and finding.verdict is not Verdict.ALLOW:
+            return False
+    effects = [finding.effect for finding in ruling.findings]
+    return not goes_online(effects, config) and not why_unavailable()
+
+
+@contextmanager
+def confine(
+    argv: Sequence[str], call: ToolCall, session: Session, config: Config
+) -> Iterator[Launch]:
+    """Stay in this context until the command has ended."""
+    if not config.flag("sandbox.enabled") or why_unavailable():
+        yield Launch(argv)
+        return
+    project = session.project
+    scratch = Path(os.path.realpath(private_dir(cache_dir() / "sandbox" / project.key)))
+    effects = read_effects(call, session.cwd, project)
+    confinement = derive(effects, load_gate(project, session.rules), project, config, scratch)
+    offline = "" if confinement.network else ", and the network is off"
+    hint = (
+        f"This ran in a sandbox: only the project, $TMPDIR and allowed paths can be written, "
+        f"credential files are hidden{offline}. If that is the cause, tell the user, who can "
+        "allow a path or set sandbox.online."
+    )
+    program = shutil.which(_SYSTEM.PROGRAM) or _SYSTEM.PROGRAM
+    with _SYSTEM.wrap(program, argv, confinement) as wrapped:
+        yield Launch(wrapped, {"TMPDIR": str(scratch)}, hint)
+
+
+@cache
+def _probe(program: str) -> str:
+    """Being installed is not enough: some systems forbid what the sandbox needs."""
+    try:
+        with tempfile.TemporaryDirectory() as name:
+            outer = Path(name).resolve()
+            inner = private_dir(outer / "project")
+            argv = ["/bin/sh", "-c", _PROBE, "probe", str(inner), str(outer)]
+            with _SYSTEM.wrap(program, argv, Confinement({inner: Access.WRITE}, False)) as wrapped:
+                done = subprocess.run(wrapped, input=b"", capture_output=True, timeout=30)
+            if done.returncode == 0 and (inner / "inside").exists():
+                return ""
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"{program} did not start ({type(error).__name__})"
+    return one_line(os.fsdecode(done.stderr), 200) or f"{program} did not confine a test command"
