@@ -1,109 +1,34 @@
-"""Making conversations and transcripts, and judging a request as the Messages API would."""
+"""Stored conversations of a chosen length, for the harness to open."""
 
-import json
-import re
-import zlib
+from shannon.core.project import find_project
+from shannon.history.messages import assistant
+from shannon.history.store import History
 
-from shannon.history.messages import (
-    Context,
-    Notice,
-    Text,
-    Thinking,
-    ToolResult,
-    ToolUse,
-    Usage,
-    assistant,
-)
-
-MODEL = "test-model"
-# In two parts, so that no scanner takes this file for a leak.
-MADE_UP_KEY = (
-    "sk-ant-"
-    + "api03-"
-    + "Zq7Lw2Xv9Kt4Rm8Bn3Hd6Jp1Fy5Gc0Ue" * 2
-    + "Ts4Wk8Mx2Qa7Vb1Ne5Yr9Lh3Dz6Pg"
-    + "AA"
-)
+LINES_PER_TURN = 50
 
 
-def converse(history, session, *prompts):
-    """One turn for each prompt. Returns their ids."""
-    ids = []
-    for prompt in prompts:
-        with history.start_turn(session, prompt, model=MODEL) as writer:
-            writer.add(assistant(Thinking(f"on {prompt}", "signed"), f"re: {prompt}"))
-            writer.finish(usage=Usage(10, 5), cost=0.01, state={"after": prompt})
-        ids.append(writer.id)
-    return ids
+def reply_of(turn):
+    """With its prompt and the blank lines around it, one turn of the transcript."""
+    prose = [f"- Point {turn}.{n}: the **cache** is keyed by `path`, and so on." for n in range(28)]
+    code = [f"    total_{n} = scale(values[{turn}], {n})  # step {n}" for n in range(15)]
+    return "\n".join([f"## Answer {turn}", *prose, "```python", "def run(values):", *code, "```"])
 
 
-def prompts(history, session):
-    return " ".join(turn.prompt for turn in history.turns(getattr(session, "id", session)))
+def store_conversation(user, name, turns, reply=reply_of):
+    history = History(user.data / "history")
+    session = history.create(find_project(user.project), user.project).id
+    for turn in range(1, turns + 1):
+        with history.start_turn(session, f"question {turn}", backend="stub") as writer:
+            writer.add(assistant(reply(turn)))
+            writer.finish("end_turn")
+    history.rename(session, name)
+    history.close()
+    return session
 
 
-def sent_text(messages):
-    return "\n".join(b.text for m in messages for b in m.blocks if isinstance(b, Text | Context))
-
-
-def assert_valid(messages):
-    ids, waiting = set(), []
-    for place, message in enumerate(messages):
-        assert message.role == ("user", "assistant")[place % 2]
-        assert message.blocks
-        assert not isinstance(message.blocks[-1], Thinking)
-        results = [block for block in message.blocks if isinstance(block, ToolResult)]
-        assert list(message.blocks[: len(results)]) == results
-        assert sorted(result.call_id for result in results) == sorted(waiting)
-        waiting = [call.id for call in message.calls]
-        for block in message.blocks:
-            assert not isinstance(block, Notice)
-            if isinstance(block, Text | Context):
-                assert block.text.strip()
-            if isinstance(block, Thinking):
-                assert message.role == "assistant"
-                assert block.signature
-            if isinstance(block, ToolUse):
-                assert message.role == "assistant"
-                assert re.fullmatch(r"[\w-]+", block.id, re.ASCII)
-                assert block.id not in ids
-                ids.add(block.id)
-    assert not waiting
-
-
-def files_holding(folder, text):
-    """Looks inside compressed files too."""
-    found = []
-    for file in folder.rglob("*"):
-        if file.is_file():
-            content = file.read_bytes()
-            if file.suffix == ".gz":
-                content = zlib.decompress(content, 31)
-            if text.encode().lower() in content.lower():
-                found.append(file.name)
-    return found
-
-
-def row(uuid, parent, kind, content, **fields):
-    """One row of a Claude Code transcript. `message=` adds to its message."""
-    message = {"role": kind, "content": content, **fields.pop("message", {})}
-    return {
-        "type": kind,
-        "uuid": uuid,
-        "parentUuid": parent,
-        "sessionId": "5e55a000-0000-4000-8000-000000000001",
-        "timestamp": "2026-01-02T03:04:05.000Z",
-        "message": message,
-        **fields,
-    }
-
-
-def exchanges(number):
-    """Rows r0, r1, ...: prompts and replies in turn."""
-    return [
-        row(f"r{n}", f"r{n - 1}" if n else None, ("user", "assistant")[n % 2], f"words {n}.")
-        for n in range(2 * number)
-    ]
-
-
-def json_lines(rows):
-    return "".join(json.dumps(one) + "\n" for one in rows)
+def stored_turns(user):
+    """The turns of each of the user's sessions."""
+    history = History(user.data / "history")
+    turns = [history.turns(session.id) for session in history.sessions()]
+    history.close()
+    return turns

@@ -1,0 +1,1 @@
+"""The terminal harness: a text editor whose buffers are conversations."""

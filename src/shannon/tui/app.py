@@ -1,0 +1,252 @@
+"""The running harness: its start and end, its frames, its messages and its background work."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+import sqlite3
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from shannon.core.config import load_config
+from shannon.core.errors import UserError
+from shannon.core.project import find_project
+from shannon.editor.model import Options
+from shannon.editor.shared import Shared
+from shannon.tui.asks import Asks
+from shannon.tui.chat import Chat
+from shannon.tui.input import Router
+from shannon.tui.registry import Work, load_tables, read_command
+from shannon.tui.saved import Saved
+from shannon.tui.screen import Screen
+from shannon.tui.terminal.device import Terminal
+from shannon.tui.text.cells import Piece
+from shannon.tui.text.code import LEXERS
+from shannon.tui.text.line import TAB_STOP
+from shannon.tui.theme import colour_depth, load_theme
+from shannon.tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from shannon.agent.choice import Choice
+    from shannon.agent.harness import Harness
+
+News = Literal["asking", "done", "failed"]
+_FRAME_SECONDS = 1 / 30
+_SPINNER_SECONDS = 0.1
+
+
+class App(Workspace):
+    harness: Harness
+    choice: Choice
+    """For new conversations. Both exist once `ready`, which is always so inside an action."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal = terminal
+        self.cwd = Path.cwd()
+        self.project = find_project(self.cwd)
+        self.options: dict[str, object] = {}
+        """Set for this run. Call `reconfigure` after a change."""
+        self.rules: list[str] = []
+        """Gate rules for this run, shared by all conversations."""
+        self.ready = self.stopping = False
+        self.light_background = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
+        self.message: Piece | None = None
+        self.messages: deque[Piece] = deque(maxlen=500)
+        self.watchers: list[Callable[[Chat, News], None]] = []
+        self.shared = Shared()
+        self.last_yank = ""
+        self.editor_options = Options(tabstop=TAB_STOP)
+        self.reconfigure()
+        self.input, self.screen, self.saved = Router(self), Screen(self), Saved(self)
+        self.asks = Asks(self)
+        super().__init__()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._stopped = asyncio.Event()
+        self._next_frame: asyncio.TimerHandle | None = None
+        self._painted = 0.0
+
+    def reconfigure(self) -> None:
+        """Take up changes to the config files and to `options`."""
+        self.config = config = load_config(self.project, overrides=self.options)
+        self.editor_options.ignorecase = config.flag("tui.ignorecase")
+        self.editor_options.smartcase = config.flag("tui.smartcase")
+        self.terminal.use_mouse(config.flag("tui.mouse"))
+        automatic, name = "light" if self.light_background else "dark", config.text("tui.theme")
+        try:
+            self.theme = load_theme(automatic if name == "auto" else name, colour_depth())
+        except UserError as error:
+            self.theme = load_theme(automatic, colour_depth(), shipped=True)
+            self.report(error)
+
+    def say(self, text: str, role: str = "") -> None:
+        """Show a message until the next key. `:messages` keeps it."""
+        self.message = (text[:10_000], role)
+        self.messages.append(self.message)
+
+    def report(self, error: Exception) -> None:
+        if isinstance(error, UserError):
+            self.say(f"{error.problem} {error.fix}".strip(), "ui.error")
+        elif isinstance(error, OSError | sqlite3.Error):
+            self.say(f"That failed: {error}. Check permissions and free space.", "ui.error")
+        else:
+            from shannon.engine.faults import record_fault
+
+            self.say(f"This is a bug: {record_fault('harness', error)}", "ui.error")
+
+    def confirm(self, question: str, then: Callable[[], Work]) -> None:
+        self.input.question = (f"{question} [y/N]", lambda key: then() if key in "yY" else None)
+
+    def announce(self, chat: Chat, news: News) -> None:
+        for watcher in self.watchers:
+            watcher(chat, news)
+        self.saved.soon()
+        self.redraw()
+
+    def run_command(self, line: str) -> Work:
+        if not line.strip(": "):
+            return None
+        found, typed = read_command(line)
+        return found.run(self, typed)
+
+    def attempt(self, action: Callable[[], Work]) -> None:
+        """The boundary: whatever an action raises becomes a message, and the session goes on."""
+        try:
+            if (work := action()) is not None:
+                self.spawn(work)
+        except Exception as error:
+            self.report(error)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def finished(task: asyncio.Task[None]) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and isinstance(error := task.exception(), Exception):
+                self.report(error)
+            self.redraw()
+
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(finished)
+        return task
+
+    def redraw(self) -> None:
+        """For changes that no key caused. They are merged into at most 30 frames a second."""
+        self._paint_at(self._painted + _FRAME_SECONDS)
+
+    def _paint_at(self, moment: float) -> None:
+        if self._next_frame is None or moment < self._next_frame.when():
+            if self._next_frame is not None:
+                self._next_frame.cancel()
+            self._next_frame = asyncio.get_running_loop().call_at(moment, self.paint)
+
+    def paint(self) -> None:
+        if self._next_frame is not None:
+            self._next_frame.cancel()
+        self._next_frame, self._painted = None, time.monotonic()
+        if self.stopping:
+            return
+        try:
+            self.terminal.show(self.screen.compose())
+        except Exception as error:
+            self.report(error)
+            self.terminal.show(self.screen.bare())
+        self.asks.painted()
+        if any(chat.busy and not chat.asking for chat in self.chats):
+            self._paint_at(self._painted + _SPINNER_SECONDS)
+
+    def repaint(self) -> None:
+        self.terminal.forget()
+        self.paint()
+
+    def stop(self) -> None:
+        self.stopping = True
+        self._stopped.set()
+
+    def hang_up(self) -> None:
+        """The user did not choose this end, so the drafts are kept."""
+        asyncio.get_running_loop().remove_reader(0)
+        self.stop()
+
+    async def main(self, begin: Callable[[App], Work]) -> None:
+        """`begin` runs once the harness is loaded. What it raises ends the run."""
+        loop = asyncio.get_running_loop()
+        if self.config.text("tui.prompt.start_mode") == "insert":
+            self.prompt.editor.feed("i")
+        self.paint()
+        load_tables()
+        self.attempt(self.saved.recover)
+        LEXERS.on_loaded = lambda: loop.is_closed() or loop.call_soon_threadsafe(self.redraw)
+        loop.set_exception_handler(self._loop_failed)
+        for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+            loop.add_signal_handler(ending, self.hang_up)
+        loop.add_signal_handler(signal.SIGWINCH, self.repaint)
+        loop.add_reader(0, self.input.read)
+        try:
+            module = await asyncio.to_thread(import_module, "shannon.agent.harness")
+            self.harness = await module.Harness.open(self.cwd, self.options)
+            try:
+                self.options = self.harness.options
+                self.ready = True
+                if (work := begin(self)) is not None:
+                    self.input.hold(work)
+                self.input.work()
+                await self._stopped.wait()
+            finally:
+                self.stop()
+                loop.remove_reader(0)
+                self.saved.close()
+                await self.harness.close()
+        finally:
+            self.stop()
+
+    def _loop_failed(self, _: object, context: dict[str, Any]) -> None:
+        # The default handler would print over the screen.
+        if isinstance(error := context.get("exception"), Exception):
+            self.report(error)
+            self.redraw()
+
+
+def run(
+    *,
+    backend: str | None = None,
+    model: str | None = None,
+    effort: str | None = None,
+    resume: str | None = None,
+    continue_last: bool = False,
+    then: Callable[[App], Work] | None = None,
+) -> int:
+    """`resume=""` opens the graph. `then` runs before any key, for the tutor and for setup."""
+
+    def begin(app: App) -> Work:
+        app.choice = app.harness.choose(backend=backend, model=model, effort=effort)
+        wanted = app.config.text("tui.resume")
+        if app.config.problems:
+            app.say("\n".join(app.config.problems), "ui.warning")
+        if resume:
+            app.show_chat(app.chat_for(app.harness.store.find(resume, app.project).id))
+        elif resume is not None:
+            app.attempt(lambda: app.run_command("graph"))
+        elif continue_last or wanted == "last":
+            if latest := app.harness.store.latest(app.project):
+                app.attempt(lambda: app.show_chat(app.chat_for(latest.id)))
+        elif wanted == "layout" and app.saved.layout:
+            app.attempt(lambda: app.run_command("restore"))
+        if app.harness.notices and app.aimed.transcript.blocks:
+            app.say("\n".join(app.harness.notices), "ui.warning")
+        return then(app) if then else None
+
+    terminal = Terminal()
+    # Threads load modules and write history. Each must let a key through within a millisecond.
+    sys.setswitchinterval(0.0005)
+    app = App(terminal)
+    terminal.take()
+    try:
+        asyncio.run(app.main(begin))
+    finally:
+        terminal.give_back()
+    return 0

@@ -1,0 +1,216 @@
+"""The parts of a transcript: prompts, replies, thinking, tool calls and notes."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from shannon.core.config import Config
+from shannon.core.events import ToolCall
+from shannon.core.text import count, one_line
+from shannon.tui.text.cells import Piece
+from shannon.tui.text.code import Code
+from shannon.tui.text.diff import Diff, diff_lines, hunks_of
+from shannon.tui.text.line import Line
+from shannon.tui.text.markdown import Markdown, prose
+
+_INDENT: tuple[Piece, ...] = (("   │ ", "ui.border"),)
+_TAG = re.compile(r"</?[a-z][\w-]*(?: [^<>]*)?>")
+_LISTED = re.compile(r"^- (?:\[([^\],]+)[^\]]*\]|(.+))", re.MULTILINE)
+
+
+def split_lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").split("\n")
+
+
+class Block:
+    compact = False
+    """Compact blocks follow one another with no blank line between."""
+
+    def __init__(self, text: str) -> None:
+        self.lines = split_lines(text)
+        self.turn = 0
+        """The number of its turn on the conversation's path, from 1."""
+
+    def line(self, row: int) -> Line:
+        return Line(self.lines[row])
+
+    def folded(self) -> Line:
+        """The one row that stands for the block while it is shut."""
+        size = (f"  ▸ {count(len(self.lines), 'line')}", "ui.muted")
+        return replace(self.line(0), suffix=(size,), wraps=False, narrow=None)
+
+    def starts_shut(self, config: Config) -> bool:
+        return False
+
+
+class Prompt(Block):
+    def line(self, row: int) -> Line:
+        gutter = ((" ❯ ", "ui.key"),) if row == 0 else (("   ", ""),)
+        return Line(self.lines[row], role="chat.prompt", gutter=gutter)
+
+
+class Reply(Block):
+    @cached_property
+    def _markdown(self) -> Markdown:
+        return Markdown(self.lines)
+
+    def line(self, row: int) -> Line:
+        return self._markdown.line(row)
+
+
+class Thought(Block):
+    compact = True
+
+    def line(self, row: int) -> Line:
+        gutter = _INDENT if row else ((" ~ ", "ui.muted"), ("Thinking  ", "chat.thinking"))
+        return replace(
+            prose(self.lines[row]), role="chat.thinking", gutter=gutter, continued=_INDENT, hang=0
+        )
+
+    def folded(self) -> Line:
+        return super().folded() if len(self.lines) > 1 else replace(self.line(0), wraps=False)
+
+    def starts_shut(self, config: Config) -> bool:
+        return config.text("tui.fold.thinking") == "shut"
+
+
+class Aside(Block):
+    """Text that the model was given and the user did not write: a recalled note, a summary."""
+
+    compact = True
+
+    def __init__(self, label: str, text: str) -> None:
+        super().__init__(text.strip())
+        self.label = label
+
+    def line(self, row: int) -> Line:
+        gutter = _INDENT if row else ((f" ◆ {self.label}  ", "chat.memory"),)
+        return Line(self.lines[row], role="chat.output", gutter=gutter, continued=_INDENT)
+
+    def folded(self) -> Line:
+        first = self.lines[0]
+        return replace(super().folded(), swaps=((0, len(first), self._gist),))
+
+    @cached_property
+    def _gist(self) -> str:
+        text = "\n".join(self.lines[:400])
+        notes = [name or words for name, words in _LISTED.findall(text)]
+        return one_line(", ".join(notes) or _TAG.sub(" ", text[:2000]), 200)
+
+    def starts_shut(self, config: Config) -> bool:
+        return True
+
+
+class Remark(Block):
+    """For the user alone: a warning, an error, why a turn stopped."""
+
+    compact = True
+
+    def __init__(self, text: str, role: str = "ui.warning") -> None:
+        super().__init__(text.strip())
+        self.role = role
+
+    def line(self, row: int) -> Line:
+        mark = "   " if row else {"ui.error": " ✗ ", "ui.warning": " ! "}.get(self.role, " · ")
+        return Line(self.lines[row], role=self.role, gutter=((mark, ""),))
+
+
+class Call(Block):
+    """Its lines are the command or path, then the diff or the output."""
+
+    compact = True
+
+    def __init__(self, call: ToolCall, cwd: Path, *, nested: bool = False) -> None:
+        super().__init__("")
+        self.cwd, self.nested = cwd, nested
+        self.done = self.failed = False
+        self.diff: Diff | None = None
+        self.describe(call)
+
+    def describe(self, call: ToolCall) -> None:
+        self.call = call
+        self.lines = split_lines(target_of(call, self.cwd))
+        self._head = len(self.lines)
+        self._command = Code("bash" if call.name == "Bash" else "", list(self.lines))
+
+    def finish(self, output: str, *, failed: bool, diff: str = "") -> None:
+        self.done, self.failed = True, failed
+        if not failed:
+            self.diff = diff_of(self.call, diff)
+            output = _task_list(self.call.input) or output
+        shown = split_lines(output.rstrip()) if output.strip() else []
+        self.lines[self._head :] = self.diff.lines if self.diff else shown
+
+    def line(self, row: int) -> Line:
+        text = self.lines[row]
+        if row >= self._head and self.diff:
+            return self.diff.line(row - self._head)
+        if row >= self._head:
+            return Line(
+                text,
+                role="ui.error" if self.failed else "chat.output",
+                gutter=_INDENT,
+                continued=_INDENT,
+            )
+        if row:
+            return Line(text, self._command.spans(row), gutter=(("     ", ""),))
+        state = ("✗", "ui.error") if self.failed else ("✓", "ui.success")
+        gutter = (
+            ("   " if self.nested else " ", ""),
+            state if self.done else ("○", "ui.warning"),
+            (f" {one_line(self.call.name, 40)}  ", "chat.tool"),
+        )
+        return Line(text, self._command.spans(0), gutter=gutter, suffix=self._changes())
+
+    def folded(self) -> Line:
+        suffix = self._changes()
+        if self.failed and len(self.lines) > self._head:
+            suffix += ((f"  {one_line(self.lines[self._head], 48)}", "ui.error"),)
+        if len(self.lines) > 1:
+            suffix += ((f"  ▸ {count(len(self.lines) - 1, 'line')}", "ui.muted"),)
+        return replace(self.line(0), suffix=suffix, wraps=False)
+
+    def starts_shut(self, config: Config) -> bool:
+        if self.diff:
+            return len(self.diff.lines) > config.integer("tui.fold.diff_over")
+        return config.text("tui.fold.tool") == "shut" and "todos" not in self.call.input
+
+    def _changes(self) -> tuple[Piece, ...]:
+        if self.diff is None:
+            return ()
+        return (f"  +{self.diff.added}", "ui.success"), (f" -{self.diff.removed}", "ui.error")
+
+
+def target_of(call: ToolCall, cwd: Path) -> str:
+    if call.target and call.target == call.text("file_path"):
+        return call.target.removeprefix(f"{cwd}/")
+    if "todos" in call.input or not call.input:
+        return ""
+    return call.target or json.dumps(call.input, ensure_ascii=False, default=str)
+
+
+def diff_of(call: ToolCall, unified: str) -> Diff | None:
+    """Without the agent's diff, which is not stored, the call's own input gives one."""
+    path = call.text("file_path")
+    if unified:
+        lines = hunks_of(unified)
+    elif call.name == "Write":
+        lines = diff_lines("", call.text("content"))
+    elif call.name == "Edit":
+        lines = diff_lines(call.text("old_string"), call.text("new_string"))
+    else:
+        return None
+    return Diff(lines, path, numbered=bool(unified) or call.name == "Write") if lines else None
+
+
+def _task_list(arguments: Mapping[str, object]) -> str:
+    tasks = arguments.get("todos")
+    marks = {"completed": "✓", "in_progress": "▸"}
+    return "\n".join(
+        f"{marks.get(str(task.get('status')), '○')} {task.get('content', '')}"
+        for task in (tasks if isinstance(tasks, list) else ())
+        if isinstance(task, dict)
+    )

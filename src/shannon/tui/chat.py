@@ -1,0 +1,211 @@
+"""A buffer: one conversation, its transcript, and the agent whose events fill it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shannon.core.text import one_line
+from shannon.editor.model import Position
+from shannon.tui.blocks import Aside, Block, Call, Prompt, Remark, Reply, Thought
+from shannon.tui.transcript import Transcript, ending_of
+
+if TYPE_CHECKING:
+    from shannon.agent.conversation import Conversation
+    from shannon.agent.events import AgentEvent
+    from shannon.tui.app import App
+    from shannon.tui.views.transcript import TranscriptView
+
+_TURNS_AT_ONCE = 30
+
+
+class Chat:
+    def __init__(self, app: App, number: int) -> None:
+        self.app, self.number = app, number
+        self.transcript = Transcript()
+        self.name = self.title = ""
+        self.turns = 0
+        self.unseen = False
+        """It finished while no pane showed it."""
+        self.started = 0.0
+        self.activity = ""
+        self.earlier_cost = 0.0
+        self.last_view: TranscriptView | None = None
+        """So that `:b` comes back to the same place."""
+        self._streaming: Block | None = None
+        self._settled = 0
+        self._calls: dict[tuple[str, str], Call] = {}
+        self._loading: asyncio.Task[None] | None = None
+        self._saved_marks: dict[str, Position] = {}
+
+    @cached_property
+    def agent(self) -> Conversation:
+        """Made at first use, since the first frame comes before the harness is loaded."""
+        agent = self.app.harness.conversation(choice=self.app.choice)
+        self.adopt(agent)
+        return agent
+
+    def adopt(self, agent: Conversation) -> None:
+        """Show the events of this conversation, and put its asks in the queue."""
+        self.agent = agent
+        agent.listener, agent.rules = self.hear, self.app.rules
+        agent.asker = lambda question: self.app.asks.put(self, question)
+
+    @property
+    def session(self) -> str | None:
+        return self.agent.session if self.app.ready else None
+
+    @property
+    def busy(self) -> bool:
+        return self.app.ready and self.agent.busy
+
+    @property
+    def asking(self) -> bool:
+        return any(ask.chat is self for ask in self.app.asks.waiting)
+
+    @property
+    def cost(self) -> float:
+        return self.earlier_cost + self.agent.cost
+
+    @property
+    def label(self) -> str:
+        return f"b{self.number} {self.name or self.title}".rstrip()
+
+    def send(self, text: str, images: Sequence[Path] = ()) -> None:
+        self.agent.send(text, images=images)
+        for view in self.transcript.views:
+            view.following |= self.app.focused is not view and view.chat is self.app.aimed
+
+    def load(self, session: str) -> None:
+        """Show a stored session: its end at once, and the rest as soon as it is read."""
+        store = self.app.harness.store
+        stored = store.session(session)
+        turns = store.turns(session, limit=_TURNS_AT_ONCE)
+        worktree = store.metadata(session).get("worktree")
+        if worktree and Path(worktree).is_dir():
+            self.agent.cwd = Path(worktree)
+        self.agent.session = session
+        self.name, self.title = stored.name, one_line(stored.title, 40)
+        self.turns, self.earlier_cost = stored.length, stored.cost - self.agent.cost
+        self._streaming, self._calls, self._saved_marks = None, {}, {}
+        self.transcript.buffer.marks.clear()
+        self.transcript.cut(0)
+        self.transcript.add_turns(turns, self.agent.cwd)
+        for view in self.transcript.views:
+            view.following = True
+        if self._loading:
+            self._loading.cancel()
+        self._loading = self.app.spawn(self._load_rest(session, turns[0].parent if turns else None))
+
+    async def _load_rest(self, session: str, last: str | None) -> None:
+        store, earlier = self.app.harness.store, Transcript()
+        await asyncio.to_thread(lambda: earlier.add_turns(store.path(last), self.agent.cwd))
+        self.transcript.prepend(earlier)
+        marks = (await asyncio.to_thread(store.metadata, session)).get("marks", {})
+        lines = self.transcript.lines
+        for letter, (turn, offset, column, text) in marks.items():
+            # The text is the anchor: a stored turn can have other rows than it had live.
+            if rows := self.transcript.rows_of_turn(turn):
+                row = min(rows, key=lambda r: (lines[r][:80] != text, abs(r - rows[0] - offset)))
+                self.transcript.buffer.marks.setdefault(letter, Position(row, column))
+        self._saved_marks = self._marks()
+        if not self.busy:
+            await self.agent.load()
+
+    def _marks(self) -> dict[str, Position]:
+        return {name: at for name, at in self.transcript.buffer.marks.items() if name.islower()}
+
+    def save_marks(self) -> None:
+        loading = self._loading is not None and not self._loading.done()
+        if loading or not self.session or self._marks() == self._saved_marks:
+            return
+        self._saved_marks, anchors = self._marks(), {}
+        for letter, (row, column) in self._saved_marks.items():
+            if row < len(self.transcript.lines):
+                turn = self.transcript.turn_at(row)
+                offset = row - self.transcript.rows_of_turn(turn).start
+                anchors[letter] = (turn, offset, column, self.transcript.lines[row][:80])
+        self.app.harness.store.set_metadata(self.session, "marks", anchors)
+
+    def add(self, *blocks: Block) -> None:
+        self._end_stream()
+        for block in blocks:
+            block.turn = self.turns
+            self.transcript.add(block)
+
+    def hear(self, event: AgentEvent) -> None:
+        from shannon.agent import events
+
+        match event:
+            case events.TextDelta():
+                self._stream(Reply, event.text)
+                if self.app.shows(self):
+                    self.app.redraw()
+                return
+            case events.ThinkingDelta():
+                self._stream(Thought, event.text)
+            case events.TurnStarted():
+                self.turns += 1
+                self.title = self.title or one_line(event.prompt, 40)
+                self.started, self.activity = time.monotonic(), ""
+                self.add(*[Prompt(event.prompt)] * bool(event.prompt))
+            case events.ReplyDiscarded():
+                self._streaming = None
+                self.transcript.cut(self._settled)
+            case events.ReplyEnded():
+                self._end_stream()
+            case events.CallStarted():
+                call = Call(event.call, self.agent.cwd, nested=bool(event.agent))
+                self._calls[event.agent, event.call.id] = call
+                self.activity = event.call.name
+                self.add(call)
+            case events.CallEdited() if shown := self._calls.get((event.agent, event.call.id)):
+                shown.describe(event.call)
+                self.transcript.refresh(shown)
+            case events.CallEnded() if shown := self._calls.pop((event.agent, event.call.id), None):
+                shown.finish(event.output, failed=event.failed or event.refused, diff=event.diff)
+                self.activity = ""
+                self.transcript.refresh(shown)
+            case events.Injected():
+                self.add(Aside("Shannon", event.text))
+            case events.Notice():
+                self.add(Remark(event.text))
+            case events.Retrying():
+                self.activity = f"retry {event.attempt}: {one_line(event.reason, 40)}"
+            case events.Compacted():
+                self.turns += 1
+                self.add(Aside("Compacted", event.summary))
+            case events.TurnEnded():
+                self._end_turn(event.result.stop_reason, event.result.error)
+        if not isinstance(event, events.ThinkingDelta):
+            self._settled = len(self.transcript.blocks)
+        self.app.redraw()
+
+    def _stream(self, kind: type[Block], text: str) -> None:
+        if isinstance(self._streaming, kind):
+            self.transcript.extend_last(text)
+        elif text.strip():
+            block = kind(text.lstrip("\n"))
+            self.add(block)
+            self._streaming = block
+            self.activity = "thinking" if kind is Thought else ""
+
+    def _end_stream(self) -> None:
+        block, self._streaming = self._streaming, None
+        if block is not None:
+            while len(block.lines) > 1 and not block.lines[-1]:
+                block.lines.pop()
+            self.transcript.refresh(block)
+
+    def _end_turn(self, stop_reason: str, error: str) -> None:
+        for call in self._calls.values():
+            call.finish("", failed=True)
+        self._calls.clear()
+        self.started, self.activity = 0.0, ""
+        self.add(*([Remark(error, "ui.error")] if error else ending_of(stop_reason)))
+        self.unseen = not self.app.shows(self)
+        self.app.announce(self, "failed" if error else "done")

@@ -1,0 +1,195 @@
+"""Where each key, paste and mouse event goes: to a declared action, or to the focused editor."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from shannon.editor.model import Position
+from shannon.editor.notation import parse_keys
+from shannon.tui.registry import KEYS, Binding, Pressed, Work
+from shannon.tui.terminal.keyboard import Background, Focus, Input, Keyboard, Mouse, Paste
+from shannon.tui.views.view import View
+from shannon.tui.windows import Pane
+
+if TYPE_CHECKING:
+    from shannon.tui.app import App
+
+_ESCAPE_SECONDS = 0.02
+_CHORD_SECONDS = 0.6
+_WHEEL_ROWS = 3
+
+
+class Router:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.held: list[str] = []
+        """The start of a chord."""
+        self.question: tuple[str, Callable[[str], Work]] | None = None
+        """Shown in the bottom row. The next key is its answer."""
+        self.terminal_focused = True
+        self._keyboard = Keyboard()
+        self._events: deque[Input] = deque()
+        self._actions: deque[Callable[[], Work]] = deque()
+        self._holds = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._drag: tuple[Pane, Position | None] | None = None
+
+    def read(self) -> None:
+        data = self.app.terminal.read()
+        if not data:
+            self.app.hang_up()
+            return
+        self._events += self._keyboard.feed(data)
+        self.work()
+
+    def later(self, action: Callable[[], Work]) -> None:
+        """Run before the next key, once the editor has finished with this one."""
+        self._actions.append(action)
+
+    def hold(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run in the background, and keep further keys waiting until it is done."""
+
+        def release(_: object) -> None:
+            self._holds -= 1
+            self.work()
+
+        self._holds += 1
+        self.app.spawn(work).add_done_callback(release)
+
+    def work(self) -> None:
+        """Editing works from the first frame. An action, and keys behind it, await the harness."""
+        app = self.app
+        while not self._holds and not app.stopping:
+            if self._actions and app.ready:
+                app.attempt(self._actions.popleft())
+                app.attempt(app.focused.moved)
+            elif self._events and not self._actions:
+                app.attempt(partial(self._handle, self._events.popleft()))
+            else:
+                break
+        if self._timer is not None:
+            self._timer.cancel()
+        if self._keyboard.waiting or self.held:
+            wait = _ESCAPE_SECONDS if self._keyboard.waiting else _CHORD_SECONDS
+            self._timer = asyncio.get_running_loop().call_later(wait, self._time_out)
+        app.paint()
+
+    def _time_out(self) -> None:
+        if self._keyboard.waiting:
+            self._events += self._keyboard.flush()
+        else:
+            # The editor takes the keys over, and reports the chord if it is finished after all.
+            self.app.attempt(self._release_held)
+        self.work()
+
+    def _handle(self, event: Input) -> Work:
+        if isinstance(event, Background):
+            self.app.light_background = event.light
+            self.app.reconfigure()
+        elif isinstance(event, Focus):
+            self.terminal_focused = event.gained
+        elif isinstance(event, Mouse):
+            self._mouse(event)
+        elif self.question is not None:
+            (_, answer), self.question = self.question, None
+            return answer(event if isinstance(event, str) else "<Esc>")
+        elif isinstance(event, Paste):
+            self._paste(event.text)
+        else:
+            self.app.message = None
+            self.press(event)
+        return None
+
+    def _paste(self, text: str) -> None:
+        self._release_held()
+        view = self.app.focused
+        if view.mode_letter != "c" and view.kind in ("transcript", "decision"):
+            self.app.focus(self.app.prompt_pane)
+        self.app.focused.editor.paste(text)
+        self.app.focused.moved()
+
+    def press(self, key: str) -> None:
+        view = self.app.focused
+        if not view.editor.pending:
+            keys = (*self.held, key)
+            # While a macro is recorded the editor must see chords, or they would be left out.
+            recording = bool(view.editor.recording)
+            if not recording and self._starts_chord(view, keys):
+                self.held.append(key)
+                return
+            if (binding := self._bound(view, keys)) and not (recording and key == "q"):
+                self.held.clear()
+                self.later(partial(binding.run, self.app, Pressed("".join(keys))))
+                return
+            if self.held:
+                self._release_held()
+                self.press(key)
+                return
+        self._feed(view, key)
+
+    def chord(self, keys: str, count: int | None) -> None:
+        """Keys that the editor has read, with their count, and has no use for."""
+        if binding := self._bound(self.app.focused, tuple(parse_keys(keys))):
+            self.later(partial(binding.run, self.app, Pressed(keys, count)))
+
+    def _feed(self, view: View, key: str) -> None:
+        view.editor.feed(key)
+        view.moved()
+
+    def _release_held(self) -> None:
+        held, self.held = self.held, []
+        for key in held:
+            self._feed(self.app.focused, key)
+
+    def _tables(self, view: View) -> list[dict[tuple[str, ...], Binding]]:
+        return [KEYS.get((kind, view.mode_letter), {}) for kind in (view.kind, view.family, "")]
+
+    def _bound(self, view: View, keys: tuple[str, ...]) -> Binding | None:
+        return next((table[keys] for table in self._tables(view) if keys in table), None)
+
+    def _starts_chord(self, view: View, keys: tuple[str, ...]) -> bool:
+        size = len(keys)
+        return self._bound(view, keys) is None and any(
+            chord[:size] == keys for table in self._tables(view) for chord in table
+        )
+
+    def _mouse(self, event: Mouse) -> None:
+        app = self.app
+        pane = app.tab.pane_at(event.x, event.y)
+        if event.action in ("up", "down"):
+            if pane is not None:
+                pane.view.scroll(_WHEEL_ROWS if event.action == "down" else -_WHEEL_ROWS)
+        elif event.action == "press":
+            self._drag = None
+            if event.y == 0 and len(app.tabs) > 1:
+                app.tab = next((t for end, t in app.screen.tab_ends if event.x < end), app.tab)
+            elif pane is not None:
+                self._click(pane, event)
+        elif self._drag is not None and self._drag[0] is app.tab.focused:
+            self._dragged(*self._drag, event)
+
+    def _click(self, pane: Pane, event: Mouse) -> None:
+        self.held.clear()
+        anchor = pane.view.position_at(event.x, event.y) if event.y > pane.area.y else None
+        self.app.focus(pane)
+        if pane.view.mode_letter != "i":
+            pane.view.editor.reset()
+        if anchor is not None:
+            pane.view.editor.move_to(anchor)
+            pane.view.moved()
+        self._drag = pane, anchor
+
+    def _dragged(self, pane: Pane, anchor: Position | None, event: Mouse) -> None:
+        view = pane.view
+        if event.action == "release":
+            if view.editor.mode.is_visual and self.app.config.flag("tui.copy_on_select"):
+                self._feed(view, "y")
+        elif anchor is None:
+            self.app.tab.resize(pane, pane.area.y - event.y, beside=False)
+        else:
+            view.editor.select(anchor, view.position_at(event.x, event.y))
+            view.moved()

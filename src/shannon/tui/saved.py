@@ -1,0 +1,118 @@
+"""What outlasts a run in a project: unsent drafts, the prompt history and the layout."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shannon.core.errors import NewerFormatError
+from shannon.core.files import locked, read_text, set_aside, write_atomic
+from shannon.core.paths import data_dir
+from shannon.tui.layout import describe_layout
+
+if TYPE_CHECKING:
+    from shannon.tui.app import App
+
+VERSION = 1
+_SETTLE_SECONDS = 0.2
+_MOST_PROMPTS = 500
+_LONGEST_KEPT_PROMPT = 20_000
+
+
+class Saved:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.prompts: list[str] = []
+        """Oldest first."""
+        self.layout: Any = None
+        """As the last run left it."""
+        self._folder = data_dir() / "harness" / app.project.local_key
+        # Each process has a file of its own, so two in one project keep both their drafts.
+        self._drafts_file = self._folder / f"drafts-{os.getpid()}.json"
+        self._written: dict[Path, object] = {self._drafts_file: []}
+        self._due: asyncio.TimerHandle | None = None
+        self._writer = ThreadPoolExecutor(1)
+
+    def recover(self) -> None:
+        orphans = [file for file in self._folder.glob("drafts-*.json") if not _has_owner(file)]
+        if drafts := [draft for file in sorted(orphans) for draft in _read(file) or ()]:
+            self.app.prompt.editor.set_text("\n\n".join(drafts))
+            self.app.say("Your unsent draft is back. u discards it.")
+            self._write(self._drafts_file, drafts)
+            self._written[self._drafts_file] = drafts
+        for file in orphans:
+            if file != self._drafts_file:
+                file.unlink(missing_ok=True)
+        self.prompts = _read(self._folder / "prompts.json") or []
+        self.layout = _read(self._folder / "layout.json")
+
+    def remember(self, prompt: str) -> None:
+        if prompt.strip() and self.prompts[-1:] != [prompt]:
+            self.prompts.append(prompt)
+            if len(prompt) <= _LONGEST_KEPT_PROMPT:
+                self._writer.submit(self._append, prompt)
+
+    def soon(self) -> None:
+        if self._due is None and not self.app.stopping:
+            self._due = asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._save)
+
+    def close(self) -> None:
+        self._save()
+        self._writer.shutdown()
+
+    def _save(self) -> None:
+        if self._due is not None:
+            self._due.cancel()
+        self._due = None
+        drafts = [text for view in self.app.prompts for text in (view.set_aside, view.draft)]
+        state: dict[Path, object] = {self._drafts_file: [text for text in drafts if text.strip()]}
+        if any(chat.session for chat in self.app.chats):
+            state[self._folder / "layout.json"] = describe_layout(self.app)
+        for file, content in state.items():
+            if self._written.get(file) != content:
+                self._written[file] = content
+                self._writer.submit(self._write, file, content)
+
+    def _write(self, file: Path, content: object) -> None:
+        from shannon.vault.redact import redact
+
+        if file == self._drafts_file and isinstance(content, list):
+            content = [redact(draft) for draft in content]
+        _read(file)  # A later Shannon's file is left as it is.
+        if content:
+            write_atomic(file, json.dumps({"version": VERSION, "content": content}), durable=False)
+        else:
+            file.unlink(missing_ok=True)
+
+    def _append(self, prompt: str) -> None:
+        from shannon.vault.redact import redact
+
+        file = self._folder / "prompts.json"
+        with locked(self._folder / "prompts.lock"):
+            self._write(file, [*(_read(file) or []), redact(prompt)][-_MOST_PROMPTS:])
+
+
+def _read(file: Path) -> Any:
+    try:
+        stored = json.loads(read_text(file))
+        if stored["version"] > VERSION:
+            raise NewerFormatError(file, stored["version"], VERSION)
+        return stored["content"]
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        set_aside(file)
+        return None
+
+
+def _has_owner(file: Path) -> bool:
+    with suppress(ValueError, OverflowError, OSError):
+        owner = int(file.stem.removeprefix("drafts-"))
+        os.kill(owner, 0)
+        return owner != os.getpid()
+    return False

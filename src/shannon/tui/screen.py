@@ -1,0 +1,168 @@
+"""Puts a frame together: the tab line, the panes with their titles, the bottom row, menus."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shannon.editor.model import Mode
+from shannon.tui.registry import COMMANDS
+from shannon.tui.status import status_row
+from shannon.tui.terminal.frame import CursorShape, Frame
+from shannon.tui.text.cells import Piece, fitting, paint, pieces_width, printable, spread, width_of
+from shannon.tui.text.line import Line, lay_out
+from shannon.tui.views.transcript import TranscriptView
+from shannon.tui.views.view import Menu
+from shannon.tui.windows import Area, Pane, Tab
+
+if TYPE_CHECKING:
+    from shannon.tui.app import App
+
+_MENU_ROWS = 10
+_SHAPES = {
+    Mode.INSERT: CursorShape.BAR,
+    Mode.COMMAND_LINE: CursorShape.BAR,
+    Mode.REPLACE: CursorShape.UNDERLINE,
+}
+
+
+class Screen:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.tab_ends: list[tuple[int, Tab]] = []
+        """Where each tab's label ends, for the mouse."""
+
+    def room(self) -> Area:
+        (width, height), top = self.app.terminal.size, int(len(self.app.tabs) > 1)
+        return Area(0, top, width, max(0, height - top - 1))
+
+    def arrange(self) -> None:
+        self.app.tab.arrange(self.room())
+
+    def compose(self) -> Frame:
+        app = self.app
+        frame = Frame(*app.terminal.size)
+        app.asks.place()
+        panes = app.tab.panes
+        for pane in panes:
+            pane.view.refresh()
+        self.arrange()
+        if len(app.tabs) > 1:
+            self._tab_line(frame)
+        for number, pane in enumerate(panes, 1):
+            self._pane(frame, pane, number if len(panes) > 2 + bool(app.asks.pane) else 0)
+        frame.shape = _SHAPES.get(app.focused.editor.mode, CursorShape.BLOCK)
+        self._bottom(frame)
+        if menu := self._command_menu(frame) or app.focused.menu():
+            self._menu(frame, menu)
+        return frame
+
+    def bare(self) -> Frame:
+        """The bottom row alone, for when a view cannot be drawn. Commands still work."""
+        frame = Frame(*self.app.terminal.size)
+        text, role = self.app.message or ("", "")
+        typed = self.app.focused.editor.command_line
+        self._message(frame, typed.kind + typed.text if typed else text, role, frame.height)
+        return frame
+
+    def _pane(self, frame: Frame, pane: Pane, number: int) -> None:
+        app, (x, y, width, height) = self.app, pane.area
+        if width < 1 or height < 1:
+            return
+        view, focused = pane.view, pane is app.tab.focused
+        cursor = view.draw(frame, Area(x, y + 1, width, height - 1))
+        if focused:
+            frame.cursor = cursor
+        aimed = isinstance(view, TranscriptView) and view.chat is app.aimed
+        state = "asking" if pane is app.asks.pane else "focused" if focused else "aimed" * aimed
+        rule, border = "━" if focused else "─", f"ui.border.{state}"
+        badge = view.badge()
+        lead = f" {number} " if number else " "
+        room = max(width // 3, width - pieces_width(badge) - len(lead) - 5)
+        title = printable(f"{'● ' * pane.marked}{view.title()}")
+        if fitting(title, room) < len(title):
+            title = title[: fitting(title, room - 1)] + "…"
+        left = [(rule, border), (lead, "ui.muted"), (f"{title} ", f"ui.title.{state}")]
+        row = spread(left, [*badge, (rule, border)], width, (rule, border))
+        frame.put(x, y, paint(row, width, app.theme))
+        if x + width < frame.width:
+            bar = paint([("│", "ui.border")], 1, app.theme)
+            for line in range(y, y + height):
+                frame.put(x + width, line, bar)
+
+    def _tab_line(self, frame: Frame) -> None:
+        app, labels = self.app, []
+        for number, tab in enumerate(app.tabs, 1):
+            chats = app.chats_in(tab)
+            asking = any(chat.asking for chat in chats)
+            name = tab.name or (chats[0].name or chats[0].title or "new" if chats else "")
+            news = "?" if asking else "✓" if any(chat.unseen for chat in chats) else ""
+            room = max(3, frame.width // len(app.tabs) - 7)
+            role = "ui.tab.current" if tab is app.tab else "ui.tab.asking" if asking else "ui.tab"
+            labels.append((f" {number} {name[: min(room, 24)]} {news}".rstrip() + " ", role))
+        first = 0
+        while first < app.tabs.index(app.tab) and (
+            pieces_width(labels[first : app.tabs.index(app.tab) + 1]) > frame.width
+        ):
+            first += 1
+        self.tab_ends = [
+            (pieces_width(labels[first : index + 1]), app.tabs[index])
+            for index in range(first, len(labels))
+        ]
+        frame.put(0, 0, paint(labels[first:], frame.width, app.theme, "ui.tab"))
+
+    def _bottom(self, frame: Frame) -> None:
+        app, y = self.app, frame.height - 1
+        if app.input.question:
+            self._message(frame, app.input.question[0], "ui.warning", frame.height)
+            frame.cursor = None
+        elif typed := app.focused.editor.command_line:
+            before, after = (
+                printable(t) for t in (typed.text[: typed.column], typed.text[typed.column :])
+            )
+            before = (typed.kind + before)[-frame.width :]
+            while width_of(before) >= max(2, frame.width):
+                before = before[1:]
+            frame.put(0, y, paint([(before + after[: frame.width], "")], frame.width, app.theme))
+            frame.cursor = width_of(before), y
+        else:
+            row, message_shown = status_row(app, frame.width)
+            frame.put(0, y, paint(row, frame.width, app.theme, "ui.status"))
+            if app.message and not message_shown:
+                self._message(frame, *app.message, y)
+
+    def _message(self, frame: Frame, text: str, role: str, below: int) -> None:
+        """Over the panes, until the next key."""
+        most = max(1, frame.height // 2)
+        lines = (Line(line, role=f"ui.status {role}") for line in text.split("\n")[:most])
+        layouts = [lay_out(line, frame.width) for line in lines]
+        parts = [(layout, part) for layout in layouts for part in range(len(layout))][:most]
+        for y, (layout, part) in enumerate(parts, below - len(parts)):
+            frame.put(0, y, layout.paint(part, self.app.theme))
+
+    def _command_menu(self, frame: Frame) -> Menu | None:
+        typed = self.app.focused.editor.command_line
+        if typed is None or len(typed.completions) < 2:
+            return None
+        start = typed.completions[0].rfind(" ") + 1
+        items = [
+            (line[start:], COMMANDS[line].help if line in COMMANDS else "")
+            for line in typed.completions
+        ]
+        return Menu(items, typed.chosen, start, frame.height - 1)
+
+    def _menu(self, frame: Frame, menu: Menu) -> None:
+        above = menu.y >= min(len(menu.items), _MENU_ROWS) or menu.y > frame.height // 2
+        rows = min(len(menu.items), _MENU_ROWS, menu.y if above else frame.height - menu.y - 1)
+        first = max(0, min((menu.chosen or 0) - rows // 2, len(menu.items) - rows))
+        names = max(width_of(printable(name)) for name, _ in menu.items)
+        notes = min(70, max(len(note) for _, note in menu.items))
+        width = min(frame.width, names + 2 + (notes + 2 if notes else 0))
+        x = max(0, min(menu.x, frame.width - width))
+        for row, (name, note) in enumerate(menu.items[first : first + rows]):
+            chosen = first + row == menu.chosen
+            padding = " " * (names - width_of(printable(name)) + 1 + bool(note))
+            pieces: list[Piece] = [(f" {name}{padding}", ""), (note, "" if chosen else "ui.muted")]
+            painted = paint(
+                pieces, width, self.app.theme, "ui.menu.chosen" if chosen else "ui.menu"
+            )
+            frame.put(x, (menu.y - rows if above else menu.y + 1) + row, painted)

@@ -1,0 +1,1 @@
+"""Bytes from and to the terminal. Nothing here knows what is on the screen."""

@@ -1,0 +1,132 @@
+"""Read-only pages and lists, and small forms to edit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from shannon.editor.buffer import Buffer
+from shannon.editor.model import Position
+from shannon.tui.registry import Work
+from shannon.tui.text.cells import Piece
+from shannon.tui.text.code import Code
+from shannon.tui.text.line import Line, lay_out
+from shannon.tui.views.view import View
+
+if TYPE_CHECKING:
+    from shannon.tui.app import App
+
+Hints = Sequence[tuple[str, str]]
+"""Keys, and what each does."""
+
+
+class Item(NamedTuple):
+    """A line on which <CR> does something."""
+
+    line: Line
+    choose: Callable[[], Work]
+
+
+def hint_row(hints: Hints) -> list[Piece]:
+    return [
+        piece
+        for keys, does in hints
+        for piece in ((f" {keys}", "ui.key"), (f" {does} ", "ui.muted"))
+    ]
+
+
+class PageView(View):
+    """`content` is asked again before every frame if the page is `live`, else on `reload`."""
+
+    family = "page"
+
+    def __init__(
+        self,
+        app: App,
+        name: str,
+        content: Callable[[], Sequence[Line | Item]],
+        *,
+        live: bool = False,
+        hints: Hints = (),
+    ) -> None:
+        self._texts: list[str] = []
+        super().__init__(app, Buffer.read_only(self._texts))
+        self.name, self.content, self.live, self.hints = name, content, live, hints
+        self.rows: Sequence[Line | Item] = ()
+        self.reload()
+
+    def reload(self) -> None:
+        self.rows = self.content()
+        self._texts[:] = [(row.line if isinstance(row, Item) else row).text for row in self.rows]
+
+    def refresh(self) -> None:
+        if self.live:
+            self.reload()
+
+    def title(self) -> str:
+        return self.name
+
+    def footer(self) -> Sequence[Piece]:
+        return hint_row([*self.hints, ("q", "back")])
+
+    def line(self, row: int) -> Line:
+        found = self.rows[row] if row < len(self.rows) else Line("")
+        if not isinstance(found, Item):
+            return found
+        current = row == self.editor.cursor.row and self is self.app.focused
+        return (
+            replace(found.line, role=f"{found.line.role} ui.cursorline") if current else found.line
+        )
+
+    @property
+    def item(self) -> Item | None:
+        found = self.rows[self.editor.cursor.row] if self.rows else None
+        return found if isinstance(found, Item) else None
+
+    def go_to(self, row: int) -> None:
+        self.editor.move_to(Position(row, 0))
+
+
+class FormView(View):
+    """Text to edit and accept. If `accept` raises UserError, the form stays open."""
+
+    kind = family = "form"
+
+    def __init__(
+        self,
+        app: App,
+        name: str,
+        text: str,
+        accept: Callable[[str], None],
+        *,
+        language: str = "",
+        hints: Hints = (("Enter", "accept"),),
+        compact: bool = False,
+    ) -> None:
+        super().__init__(app, Buffer(text))
+        self.name, self.accept, self.hints = name, accept, hints
+        self.language, self.compact = language, compact
+        self._code = Code(language, list(self.editor.buffer.lines))
+
+    def title(self) -> str:
+        return self.name
+
+    def footer(self) -> Sequence[Piece]:
+        return hint_row([*self.hints, ("Ctrl-C", "cancel")])
+
+    def refresh(self) -> None:
+        if self._code.lines != (lines := list(self.editor.buffer.lines)):
+            self._code = Code(self.language, lines)
+
+    def line(self, row: int) -> Line:
+        text = self.editor.buffer.lines[row]
+        current = row < len(self._code.lines) and self._code.lines[row] == text
+        return Line(text, self._code.spans(row) if current else ())
+
+    def wanted_height(self, width: int) -> int | None:
+        if not self.compact:
+            return None
+        most = self.app.config.integer("tui.approval_max_height")
+        rows = sum(len(lay_out(Line(text), width)) for text in self.editor.buffer.lines[:most])
+        return min(most, rows + 2)

@@ -1,0 +1,178 @@
+"""What every view is: a Vim editor on some text, scrolled, wrapped and painted into an area."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from shannon.editor.buffer import Buffer
+from shannon.editor.editor import Editor
+from shannon.editor.host import Host
+from shannon.editor.model import Mode, Position
+from shannon.tui.registry import complete_command
+from shannon.tui.terminal.frame import Frame
+from shannon.tui.text.cells import Piece, paint
+from shannon.tui.text.line import Line, Span
+from shannon.tui.views.scrolling import Scroller
+from shannon.tui.windows import Area, Pane
+
+if TYPE_CHECKING:
+    from shannon.tui.app import App
+
+
+class Menu(NamedTuple):
+    items: Sequence[tuple[str, str]]
+    """Each offer, and a note on it."""
+    chosen: int | None
+    x: int
+    y: int
+    """The menu stands on this row."""
+
+
+class View(Host):
+    kind = "page"
+    """Keys are declared for a kind."""
+    family = ""
+    """A second kind whose keys work here."""
+
+    def __init__(self, app: App, buffer: Buffer) -> None:
+        self.app = app
+        self.editor = Editor(buffer, shared=app.shared, host=self, options=app.editor_options)
+        self.area = Area(0, 0, *app.terminal.size)
+        self.top = Position(0, 0)
+        self.return_to: Pane | None = None
+        """Takes the focus when this view is closed."""
+
+    def title(self) -> str:
+        return self.kind
+
+    def badge(self) -> Sequence[Piece]:
+        """For the right end of the title row."""
+        return ()
+
+    def footer(self) -> Sequence[Piece]:
+        """A row that stays under the text."""
+        return ()
+
+    def line(self, row: int) -> Line:
+        lines = self.editor.buffer.lines
+        return Line(lines[row] if row < len(lines) else "")
+
+    def folded_line(self, row: int) -> Line:
+        return self.line(row)
+
+    def wanted_height(self, width: int) -> int | None:
+        """None for a share of what is left."""
+        return None
+
+    def menu(self) -> Menu | None:
+        return None
+
+    def refresh(self) -> None:
+        """Called before each frame in which the view is on the screen."""
+
+    def moved(self) -> None:
+        """Called after each key, paste or click that went to the view."""
+
+    def closed(self) -> None:
+        """Called once the user has closed the view."""
+
+    def shows_source(self) -> bool:
+        """Whether the cursor's line has its Markdown marks."""
+        return self is self.app.focused
+
+    def shown_cursor(self) -> Position:
+        return self.editor.cursor
+
+    def scroll_margin(self) -> int:
+        return self.app.config.integer("tui.scrolloff")
+
+    def scroll(self, distance: int, *, carry_cursor: bool = False) -> None:
+        Scroller(self).scroll(distance, carry_cursor=carry_cursor)
+
+    def place(self, scroller: Scroller) -> None:
+        scroller.show_cursor()
+
+    def overlays(self, row: int, last: int) -> list[Span]:
+        """What is laid over a line, or over the shut fold from `row` to `last`."""
+        if row >= len(self.editor.buffer.lines):
+            return []
+        spans = [
+            (found.start, found.stop, "ui.search") for found in self.editor.search_matches(row)
+        ]
+        if selected := self.editor.selected_columns(row) or self.editor.selected_columns(last):
+            spans.append((selected.start, selected.stop, "ui.selection"))
+        return spans
+
+    def draw(self, frame: Frame, area: Area) -> tuple[int, int] | None:
+        """Returns where the cursor is."""
+        theme = self.app.theme
+        if area.height > 1 and (footer := self.footer()):
+            area = area._replace(height=area.height - 1)
+            frame.put(area.x, area.y + area.height, paint(footer, area.width, theme))
+        self.area = area
+        if area.height < 1:
+            return None
+        scroller = Scroller(self)
+        self.place(scroller)
+        spots, cursor, overlays = scroller.visible(), scroller.cursor, []
+        for y, spot in enumerate(spots):
+            _, last, layout = scroller.entry(spot.row)
+            if y == 0 or spot.part == 0:
+                overlays = self.overlays(spot.row, last)
+            frame.put(area.x, area.y + y, layout.paint(spot.part, theme, overlays))
+        blank = paint((), area.width, theme)
+        for y in range(len(spots), area.height):
+            frame.put(area.x, area.y + y, blank)
+        if cursor not in spots:
+            return None
+        at = self.shown_cursor()
+        cell = scroller.entry(cursor.row)[2].locate(at.column if at.row == cursor.row else 0)[1]
+        return area.x + cell, area.y + spots.index(cursor)
+
+    def position_at(self, x: int, y: int) -> Position:
+        scroller = Scroller(self)
+        return scroller.position_of(scroller.step(scroller.top, y - self.area.y), x - self.area.x)
+
+    @property
+    def mode_letter(self) -> str:
+        mode = self.editor.mode
+        if mode is Mode.COMMAND_LINE:
+            return "c"
+        return "n" if mode is Mode.NORMAL else "v" if mode.is_visual else "i"
+
+    # What the editor asks of its host.
+
+    def unknown_keys(self, keys: str, count: int | None) -> None:
+        self.app.input.chord(keys, count)
+
+    def motion(self, keys: str, count: int | None) -> Position | None:
+        if keys not in ("gj", "gk"):
+            return None
+        scroller = Scroller(self)
+        cell = scroller.entry(scroller.cursor.row)[2].locate(self.editor.cursor.column)[1]
+        distance = (count or 1) * (1 if keys == "gj" else -1)
+        return scroller.position_of(scroller.step(scroller.cursor, distance), cell)
+
+    def visible_rows(self) -> Sequence[int] | None:
+        scroller = Scroller(self)
+        scroller.show_cursor()
+        spots, margin = scroller.visible(), scroller.margin
+        # As in Vim, H and L stop short of the margin, or they would scroll.
+        first = margin if spots[0] != (0, 0) else 0
+        last = len(spots) - (margin if spots[-1] != scroller.end else 0)
+        return list(dict.fromkeys(spot.row for spot in spots[first:last] or spots))
+
+    def run_command(self, line: str) -> None:
+        self.app.input.later(lambda: self.app.run_command(line))
+
+    def complete(self, line: str) -> list[str]:
+        return complete_command(self.app, line)
+
+    def yanked(self, text: str) -> None:
+        self.app.last_yank = text
+        if self.app.config.flag("tui.copy_on_yank"):
+            self.app.terminal.copy(text)
+
+    def notify(self, message: str, *, error: bool = False) -> None:
+        self.app.say(message, "ui.error" if error else "")
