@@ -1,13 +1,16 @@
 """The commands of Normal and Visual mode that are neither motions nor operators."""
 
 from collections.abc import Callable
+from itertools import islice
 from string import ascii_letters, digits
 
 from shannon.editor import cells, regions, search
 from shannon.editor.insert import begin_typing
 from shannon.editor.model import (
+    LINE_END,
     Command,
     CommandError,
+    Extent,
     Mode,
     Position,
     Reading,
@@ -24,7 +27,7 @@ VISUAL_MODES = {"v": Mode.VISUAL, "V": Mode.VISUAL_LINE, "<C-v>": Mode.VISUAL_BL
 
 
 def _characters_ahead(view: View, count: int) -> list[str]:
-    return cells.characters(view.line[view.column :])[:count]
+    return list(islice(cells.characters(view.line, view.column), count))
 
 
 def replace_characters(view: View, command: Command) -> None:
@@ -87,6 +90,16 @@ def undo(view: View, command: Command) -> None:
         view.go(*view.clamped(position))
 
 
+def undo_line(view: View, command: Command) -> None:
+    if view.buffer.line_before is None:
+        raise CommandError
+    row, text, column = view.buffer.line_before
+    undone = (row, view.lines[row], view.column if view.row == row else column)
+    view.set_line(row, text)
+    view.buffer.line_before = undone
+    view.go(row, column)
+
+
 def repeat(view: View, command: Command) -> None:
     change = view.last_change
     if change is None:
@@ -97,6 +110,7 @@ def repeat(view: View, command: Command) -> None:
     given = change.given if change.extent else command.given or change.given
     if change.extent:
         regions.select_again(view, change.extent)
+        view.repeated_extent = change.extent
     view.play([*(['"', register] if register else []), *str(given or ""), *change.keys])
 
 
@@ -152,11 +166,27 @@ def select(view: View, command: Command) -> None:
         escape(view, command)
         return
     starts = not view.mode.is_visual
+    if starts and command.given and view.last_extent:
+        _select_multiple(view, view.last_extent, command.given)
+        return
+    view.keep_aim()  # On a tab, the cursor's cell depends on the mode.
     view.mode = mode
     if starts:
         view.anchor = view.cursor
     if starts and command.count > 1:
         view.play([*str(command.count - 1), "j" if mode is Mode.VISUAL_LINE else "l"])
+
+
+def _select_multiple(view: View, last: Extent, times: int) -> None:
+    """`2v` selects twice as much as the last Visual operator took."""
+    one_row = last.mode is Mode.VISUAL and last.rows == 1
+    widens = (one_row or last.mode is Mode.VISUAL_BLOCK) and last.cells != LINE_END
+    size = last.cells * times if widens else last.cells
+    cell = view.cursor_cell()
+    regions.select_again(view, Extent(last.mode, 1 if one_row else last.rows * times, size))
+    if widens:
+        view.aim = cell + size - 1
+        view.go_to_row(view.row)
 
 
 def select_last(view: View, command: Command) -> None:
@@ -211,6 +241,7 @@ EDITING_ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("&", "g&"), substitute_again),
     "r": _repeatable(replace_characters),
     "~": _repeatable(switch_case),
+    "U": undo_line,
     ".": repeat,
 }
 NORMAL_ACTIONS = {**_SHARED, **EDITING_ACTIONS, **dict.fromkeys(("g;", "g,"), visit_change)}

@@ -72,7 +72,7 @@ def filled(line: str, block: Region, character: str, tabstop: int) -> str:
     room = block.right - block.left + 1 - right.missing
     if character == "\n":
         return left.head + character + right.after
-    times, spare = divmod(room, 1 if character == "\t" else cells.width_of(character, tabstop))
+    times, spare = divmod(room, 1 if character == "\t" else cells.width_of(character, tabstop) or 1)
     return left.head + character * times + ("" if right.missing else " " * spare + right.tail)
 
 

@@ -46,6 +46,7 @@ class _Edit:
 @dataclass(slots=True)
 class _Step:
     cursor: Position
+    cursor_line: str
     marks: dict[str, Position]
     selection: Selection | None
     emptied: bool
@@ -62,6 +63,7 @@ class Buffer:
         self.changes: list[Position] = []  # For `g;` and `g,`.
         self.change_index = 0
         self.emptied = not text  # No lines at all, which only looks like one empty line.
+        self.line_before: tuple[int, str, int] | None = None  # Row, text and column, for `U`.
         self.followers: WeakSet[Follower] = WeakSet()
         self._done: deque[_Step] = deque(maxlen=UNDO_STEPS)
         self._undone: list[_Step] = []
@@ -94,7 +96,9 @@ class Buffer:
         """Put `lines` in place of rows `start` up to `end`. Undo will come back to `cursor`."""
         self.require_editable()
         if self._step is None:
-            self._step = _Step(cursor, dict(self.marks), self.selection, self.emptied)
+            self._step = _Step(
+                cursor, self.lines[cursor.row], dict(self.marks), self.selection, self.emptied
+            )
             self._done.append(self._step)
             self._undone.clear()
         edits, old = self._step.edits, self._editable[start:end]
@@ -104,13 +108,15 @@ class Buffer:
             lines = [""]
         if everything or old != lines:
             self.emptied = everything
+        if len(old) == len(lines) == 1 and (self.line_before or (-1,))[0] != start:
+            self.line_before = (start, old[0], cursor.column if cursor.row == start else 0)
         # Typing changes one line again and again; its first saved copy is enough.
         if not (edits and edits[-1].start == start and edits[-1].count == len(old) == len(lines)):
             edits.append(_Edit(start, len(lines), old))
         self._editable[start:end] = lines
         for name, (row, column) in self.marks.items():
             if 0 <= row - start < min(len(old), len(lines)) and name.isalpha():
-                column = _same_byte(old[row - start], column, lines[row - start])
+                column = same_byte(old[row - start], column, lines[row - start])
                 self.marks[name] = Position(row, column)
         self.rows_replaced(start, len(old), len(lines))
 
@@ -126,7 +132,7 @@ class Buffer:
         self.version += 1
         if removed == added:
             return
-        shift = RowShift(start, removed, added)
+        shift, self.line_before = RowShift(start, removed, added), None
         for name, position in list(self.marks.items()):
             if shift.drops(position) and name.isalpha():
                 del self.marks[name]
@@ -147,6 +153,7 @@ class Buffer:
         self.close_step()
         self._done.clear()
         self._undone.clear()
+        self.line_before = None
 
     def undo(self, cursor: Position) -> Position | None:
         """Return where the cursor belongs, or None if there is nothing to undo."""
@@ -185,11 +192,12 @@ class Buffer:
         self.emptied, step.emptied = step.emptied, self.emptied
         row = min(cursor.row if top is None else top, len(self._editable) - 1)
         if row - step.cursor.row in (0, 1):
-            return step.cursor
+            row, column = step.cursor
+            return Position(row, same_byte(step.cursor_line, column, self._editable[row]))
         return Position(row, first_nonblank(self._editable[row]))
 
 
-def _same_byte(old: str, column: int, new: str) -> int:
+def same_byte(old: str, column: int, new: str) -> int:
     """Vim keeps a mark at its UTF-8 offset when the line changes."""
     if old.isascii() and new.isascii():
         return column

@@ -61,8 +61,10 @@ def last_column(line: str) -> int:
     return previous_column(line, len(line))
 
 
-def characters(line: str) -> list[str]:
-    return [line[start:end] for start, end, _, _ in spans(line, 1)]
+def characters(line: str, column: int = 0) -> Iterator[str]:
+    while column < len(line):
+        start, column = column, next_column(line, column)
+        yield line[start:column]
 
 
 def indent_end(line: str) -> int:
@@ -74,21 +76,16 @@ def first_nonblank(line: str) -> int:
 
 
 def character_width(character: str, cell: int, tabstop: int) -> int:
-    if character == "\t":
-        return tabstop - cell % tabstop
+    return tabstop - cell % tabstop if character == "\t" else _own_width(character)
+
+
+@lru_cache(maxsize=65536)
+def _own_width(character: str) -> int:
+    if is_combining(character):
+        return 0
     if character < " " or character == "\x7f":
         return 2  # Shown as ^A.
     return 2 if character >= "\u1100" and unicodedata.east_asian_width(character) in "WF" else 1
-
-
-def spans(line: str, tabstop: int) -> Iterator[tuple[int, int, int, int]]:
-    """For each character: its column, the next column, its cell and the next cell."""
-    column = cell = 0
-    while column < len(line):
-        end = next_column(line, column)
-        after = cell + character_width(line[column], cell, tabstop)
-        yield column, end, cell, after
-        column, cell = end, after
 
 
 def _is_plain(line: str) -> bool:
@@ -97,10 +94,15 @@ def _is_plain(line: str) -> bool:
 
 def cell_of(line: str, column: int, tabstop: int) -> int:
     """The first cell of the character at `column`."""
-    before = line[:column]
-    if _is_plain(before):
-        return len(before)
-    return max(after for _, _, _, after in spans(before, tabstop))
+    return _cell_after(line[:column], 0, tabstop)
+
+
+def _cell_after(text: str, cell: int, tabstop: int) -> int:
+    for number, piece in enumerate(text.split("\t")):
+        if number:
+            cell += character_width("\t", cell, tabstop)
+        cell += len(piece) if _is_plain(piece) else sum(map(_own_width, piece))
+    return cell
 
 
 def last_cell_of(line: str, column: int, tabstop: int) -> int:
@@ -114,6 +116,11 @@ def width_of(line: str, tabstop: int) -> int:
 
 def column_at(line: str, cell: int, tabstop: int) -> int:
     """The column of the character that covers `cell`, or the line's length past its end."""
-    if _is_plain(line[: cell + 1]):
-        return min(cell, len(line))
-    return next((start for start, _, _, after in spans(line, tabstop) if after > cell), len(line))
+    column = reached = 0
+    for stride in (4096, 64, 1):  # Long strides first, so that a very long line stays quick.
+        while column < len(line):
+            after = _cell_after(line[column : column + stride], reached, tabstop)
+            if after > cell:
+                break
+            column, reached = column + stride, after
+    return min(column, len(line))

@@ -47,26 +47,29 @@ class _Entry:
         self._show(text)
 
     def press(self, key: str) -> Reading[None]:
-        key = key if is_text(key) else _SAME_AS.get(key, key)
-        if key in ("<Tab>", "<S-Tab>") and self.shown.kind == ":":
-            self._complete(1 if key == "<Tab>" else -1)
+        name = "" if is_text(key) else _SAME_AS.get(key, key)
+        if name in ("<Tab>", "<S-Tab>") and self.shown.kind == ":":
+            self._complete(1 if name == "<Tab>" else -1)
             return
         self.shown.completions, self.shown.chosen = [], None
-        if key in ("<Up>", "<Down>"):
-            self._recall(-1 if key == "<Up>" else 1)
+        if name in ("<Up>", "<Down>"):
+            self._recall(-1 if name == "<Up>" else 1)
             return
-        if key == "<C-r>":
-            name = yield
-            word = name == "<C-w>"
-            key = Text(word_under_cursor(self.owner)[1] if word else self.owner.register(name).text)
-        if isinstance(key, Text):
-            key = Text(key.removesuffix("\n").replace("\n", " "))
+        if name == "<C-r>":
+            name, key = "", self._inserted((yield))
+        elif name == "<Tab>":
+            name, key = "", "\t"
         self.typing.start = Position(0, 0)
-        yield from self.typing.press(Text("\t") if key == "<Tab>" else key)
-        if self.view.last_row:
+        yield from self.typing.press(name or Text(key.removesuffix("\n")))
+        if self.view.last_row:  # A paste or a register brought line breaks.
             self._show(" ".join(self.view.lines))
         self.shown.text, self.shown.column = self.view.line, self.view.column
         self.typed, self.recalled = self.shown.text, len(self.history)
+
+    def _inserted(self, key: str) -> str:
+        if key == "<C-w>":
+            return word_under_cursor(self.owner)[1]
+        return self.owner.register(key).text if len(key) == 1 else ""
 
     def _show(self, text: str) -> None:
         self.view.replace_rows(0, len(self.view.lines), [text])

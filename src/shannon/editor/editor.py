@@ -5,7 +5,7 @@ from shannon.editor.buffer import Buffer
 from shannon.editor.host import Host
 from shannon.editor.interpreter import Interpreter
 from shannon.editor.model import CommandError, Mode, Options, Position
-from shannon.editor.notation import clean_paste, normalise, parse_keys
+from shannon.editor.notation import Text, clean_paste, normalise, parse_keys
 from shannon.editor.patterns import Deadline, split_pattern
 from shannon.editor.shared import Shared
 from shannon.editor.view import CommandLine, View
@@ -79,7 +79,7 @@ class Editor:
             return
         if view.command_line or view.mode.is_typing:
             if view.pending:
-                self._interpreter.press("<Nul>")  # Ends a chord such as <C-r>.
+                self._interpreter.press(Text())  # Ends a chord such as <C-r>.
             self.buffer.close_step()
             self._press(pasted)
             self.buffer.close_step()
@@ -141,7 +141,7 @@ class Editor:
         """The columns to highlight: for the pattern being typed, or else the last one used."""
         view, last, typed = self._view, self.shared.search, self._view.command_line
         source, smartcase = last.pattern if last.highlighted else "", last.smartcase
-        if typed and typed.kind != ":" and typed.text:
+        if typed and typed.kind in ("/", "?") and typed.text:
             source, smartcase = split_pattern(typed.text, typed.kind)[0], True
         slow_rows = self._slow_pattern[1] if self._slow_pattern[0] == source else 0
         if not source or slow_rows >= MOST_SLOW_ROWS or not 0 <= row <= view.last_row:

@@ -1,14 +1,14 @@
 """The command lines that the editor runs itself. Any other goes to the host."""
 
 import re
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from shannon.editor import operators, search
 from shannon.editor.actions import undo
-from shannon.editor.model import Command, CommandError, Position, Region, Register, Shape
+from shannon.editor.jumps import MarkedRows
+from shannon.editor.model import Command, CommandError, Position, Reading, Region, Register, Shape
 from shannon.editor.notation import unspell
 from shannon.editor.patterns import Deadline, split_pattern
 from shannon.editor.put import put_lines
@@ -75,11 +75,12 @@ def _addresses(view: View, text: str) -> tuple[list[int], str]:
             return rows[-2:], text
         if text[0] == ";":
             here = max(0, min(rows[-1], view.last_row))
+            view.cursor = view.clamped(Position(here, view.column))
         text = text[1:]
 
 
-def run_line(view: View, line: str, run_keys: Callable[[list[str]], None]) -> None:
-    """`run_keys` is how `:normal` gets its keys run."""
+def run_line(view: View, line: str, run_keys: Callable[[list[str]], None]) -> Reading[None] | None:
+    """`:normal` uses `run_keys`. A command that has questions gives the dialogue to hold."""
     line = line.lstrip(": \t")
     addresses, rest = _addresses(view, line)
     word, argument = _NAME.findall(rest)[0]
@@ -87,19 +88,18 @@ def run_line(view: View, line: str, run_keys: Callable[[list[str]], None]) -> No
         if addresses:
             view.jumps.leave(view.cursor)
             view.go_to_text(max(0, min(addresses[-1], view.last_row)))
-        return
+        return None
     name = _own_command(word, argument, ranged=bool(addresses) or view.marked_rows is not None)
     if name is None:
         view.host_calls.append(partial(view.host.run_command, line))
-        return
+        return None
     first, last = min(addresses, default=view.row), max(addresses, default=view.row)
     if first < -1 or last > view.last_row:
         raise CommandError("The range is outside the text")
     rows = range(max(first, 0), max(last, 0) + 1) if name != "put" else range(last, last + 1)
     bang = argument.startswith("!") and name != "substitute"
     argument = argument[bang:].lstrip()
-    _COMMANDS[name][1](Call(view, name, rows, len(addresses), bang, argument, run_keys))
-    view.clamp()
+    return _COMMANDS[name][1](Call(view, name, rows, len(addresses), bang, argument, run_keys))
 
 
 def _own_command(word: str, argument: str, *, ranged: bool) -> str | None:
@@ -207,21 +207,22 @@ def _global(call: Call) -> None:
     pattern, deadline = search.pattern_for(view, source), Deadline(GLOBAL_SECONDS)
     view.shared.use_pattern(source)
     wanted = call.name == "global" and not call.bang
-    rows = [
-        row
-        for row in call.rows_or_all
-        if any(search.matches_in_row(view.lines, row, pattern, deadline)) == wanted
-    ]
+    likely = search.likely_rows(view.lines, call.rows_or_all, pattern, deadline)
+    found = {
+        row for row in likely if any(search.matches_in_row(view.lines, row, pattern, deadline))
+    }
+    rows = [row for row in call.rows_or_all if (row in found) == wanted]
     if not rows:
         view.host.notify(f"Pattern {'not found' if wanted else 'found in every line'}: {source}")
         return
     view.jumps.leave(view.cursor)
-    view.marked_rows = deque(Position(row, 0) for row in rows)
+    view.marked_rows = MarkedRows(rows)
     try:
-        while view.marked_rows:
+        for row in view.marked_rows:
             deadline.remaining()
-            view.go(*view.clamped(view.marked_rows.popleft()))
-            run_line(view, line or ".", call.run_keys)
+            view.go(min(row, view.last_row), 0)
+            if run_line(view, line or ".", call.run_keys):
+                raise CommandError(":global cannot ask about each match; use :%s with the c flag")
     finally:
         view.marked_rows = None
 
@@ -261,12 +262,12 @@ def _no_highlight(call: Call) -> None:
     call.view.shared.search.highlighted = False
 
 
-def _substitute(call: Call) -> None:
-    substitute(call.view, call.rows, call.argument)
+def _substitute(call: Call) -> Reading[None] | None:
+    return substitute(call.view, call.rows, call.argument)
 
 
 # Each command's name, the fewest letters that stand for it, and what runs it.
-_COMMANDS: dict[str, tuple[int, Callable[[Call], None]]] = {
+_COMMANDS: dict[str, tuple[int, Callable[[Call], Reading[None] | None]]] = {
     "substitute": (1, _substitute),
     "&": (1, _substitute),
     "global": (1, _global),

@@ -22,6 +22,7 @@ from shannon.editor.view import Suspended, View
 
 LEAVING_KEYS = ("<Esc>", "<C-c>")
 _MOVING_KEYS = frozenset(key for key in MOTIONS if re.search("Left|Right|Up|Down|Home|End", key))
+_ERASING_KEYS = ("<BS>", "<C-w>", "<C-u>")
 _CODE_DIGITS = {"u": (16, 4), "U": (16, 8), "x": (16, 2), "X": (16, 2), "o": (8, 3)}
 
 
@@ -113,6 +114,8 @@ class Typing:
 
     def _edit(self, key: str) -> None:
         view = self.view
+        if not key or (view.cursor == (0, 0) and not is_text(key) and key in _ERASING_KEYS):
+            return  # It does nothing here, so `.` must not do it elsewhere.
         if self.moved:
             view.last_change = Change(["R" if view.mode is Mode.REPLACE else "i", "<Esc>"])
             self.moved, self.start, self.typed, self.count = False, view.cursor, [], 1
@@ -131,6 +134,8 @@ class Typing:
     def _move(self, key: str) -> None:
         view = self.view
         if key == "<Right>":
+            if not view.character(view.cursor):
+                raise CommandError
             view.go(*view.after(view.cursor))
         else:
             MOTIONS[key](view, Command(key))
@@ -152,7 +157,12 @@ class Typing:
             self._apply(key)
 
     def _leave(self, *, suspend: bool) -> None:
-        view, at_end = self.view, not self.view.character(self.view.cursor)
+        view = self.view
+        only_indented = self.typed[-1] in ("<CR>", "<NL>") if self.typed else self.opens
+        if view.options.autoindent and only_indented and not self.moved and view.line.isspace():
+            view.set_line(view.row, "")
+            view.go(view.row, 0)
+        at_end = not view.character(view.cursor)
         view.last_typed = self.typed
         view.shared.registers.store(".", Register.of(spell(self.typed).replace("\r", "\n")))
         view.buffer.marks["^"] = view.cursor
@@ -199,9 +209,11 @@ class Typing:
         end = Position(view.row, cells.indent_end(view.line))
         cell = view.cell(end)
         level = cell // width + 1 if step > 0 else max((cell - 1) // width, 0)
-        column = view.column + level * width - end.column
+        growth = level * width - end.column
         view.splice(Position(view.row, 0), end, " " * (level * width))
-        view.go(view.row, max(column, 0))
+        view.go(view.row, max(view.column + growth, 0))
+        if self.start.row == view.row and self.start.column:
+            self.start = Position(view.row, max(self.start.column + growth, 0))
 
     def delete_forward(self) -> None:
         view = self.view
@@ -218,20 +230,15 @@ class Typing:
             if view.row == self.start.row and column < self.start.column < view.column:
                 column = self.start.column
             target = Position(view.row, column)
-        elif view.row:
-            target = Position(view.row - 1, len(view.lines[view.row - 1]))
+        else:
+            target = view.before(view.cursor)
             if view.row == self.start.row:
                 self.start = target
-        else:
-            return
         if view.mode is Mode.INSERT:
             view.splice(target, view.cursor, "")
             view.go(*target)
         while view.cursor > target:
-            previous = max(
-                target, Position(view.row, cells.previous_column(view.line, view.column))
-            )
-            previous = previous if view.column else target
+            previous = view.before(view.cursor)
             if self.overwritten:
                 view.splice(previous, view.cursor, self.overwritten.pop())
             view.go(*previous)

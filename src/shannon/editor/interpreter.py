@@ -28,8 +28,14 @@ class Interpreter:
     def press(self, key: str) -> None:
         """Run a typed key, and the keys of any macro that it starts."""
         self._keys_left = MOST_PLAYED_KEYS
-        self._send(self._reader, key)
-        self._drain(self._reader)
+        try:
+            self._send(self._reader, key)
+            self._drain(self._reader)
+        except BaseException:  # From the host, say. It ended the coroutine, so start another.
+            self.view.queued.clear()
+            self.view.mode = Mode.NORMAL
+            self.restart()
+            raise
 
     def _start(self) -> Reading[None]:
         reader = self._commands()

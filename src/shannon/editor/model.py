@@ -135,6 +135,14 @@ class Region:
         return range(self.start.row, self.end.row + 1)
 
 
+class Found(NamedTuple):
+    """Where a text object lies. In Visual mode, the new anchor and cursor."""
+
+    start: Position
+    end: Position
+    reach: Reach = Reach.INCLUSIVE
+
+
 class Selection(NamedTuple):
     mode: Mode
     anchor: Position

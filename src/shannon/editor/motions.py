@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from shannon.editor import brackets, cells, prose, search
-from shannon.editor.model import LINE_END, Command, CommandError, Position, Reach
+from shannon.editor.model import LINE_END, Command, CommandError, Mode, Position, Reach
 from shannon.editor.view import View
 from shannon.editor.walker import Walker
 from shannon.editor.words import WordWalker
@@ -127,7 +127,7 @@ def to_screen_row(view: View, command: Command) -> Reach:
 
 
 def _off_line_break(view: View, reach: Reach) -> Reach:
-    if view.column and view.column == len(view.line) and not view.mode.is_visual:
+    if view.column and view.column == len(view.line) and view.mode is Mode.NORMAL:
         view.go(view.row, cells.last_column(view.line))
         return Reach.INCLUSIVE
     return reach

@@ -12,6 +12,7 @@ from shannon.editor.model import (
     LINE_END,
     Command,
     CommandError,
+    Found,
     Mode,
     Reach,
     Reading,
@@ -19,7 +20,7 @@ from shannon.editor.model import (
     Register,
 )
 from shannon.editor.motions import FAR, MOTIONS, REVEALING
-from shannon.editor.objects import OBJECTS, Found
+from shannon.editor.objects import OBJECTS
 from shannon.editor.operators import OPERATORS, VISUAL_OPERATORS
 from shannon.editor.shared import WRITABLE_REGISTERS
 from shannon.editor.view import View
@@ -45,14 +46,12 @@ def run_command(view: View, run_keys: Callable[[list[str]], None]) -> Reading[No
     command = yield from read_command(view)
     name, visual = command.name, view.mode.is_visual
     actions = VISUAL_ACTIONS if visual else NORMAL_ACTIONS
-    if view.aim is None:
-        view.aim = view.cursor_cell()
     if name in MOTIONS:
         _move(view, command)
     elif name == ":":
         yield from _command_line(view, command, run_keys)
     elif name in actions:
-        if name in EDITING_ACTIONS and not (visual and name in "oO"):
+        if name in EDITING_ACTIONS and not (visual and name in ("o", "O")):
             view.buffer.require_editable()
         yield from actions[name](view, command) or ()
     elif visual and name in ("i", "a"):
@@ -61,7 +60,7 @@ def run_command(view: View, run_keys: Callable[[list[str]], None]) -> Reading[No
     elif visual and (name in VISUAL_OPERATORS or name in _VISUAL_SYNONYMS | _VISUAL_CAPITALS):
         yield from _operate_on_selection(view, command)
     elif name in _SHORTHANDS:
-        operator, motion = _SHORTHANDS[name]
+        operator, motion = _SHORTHANDS[name][0], _SHORTHANDS[name][1:]
         yield from _operate(view, replace(command, name=operator), Command(motion), "")
     elif name in OPERATORS:
         target, forced = (yield from read_command(view, name)), ""
@@ -124,7 +123,8 @@ def _operate_on_selection(view: View, command: Command) -> Reading[None]:
     key = command.name
     command.name = _VISUAL_SYNONYMS.get(key) or _VISUAL_CAPITALS.get(key, key)
     _check_operator(view, command)
-    if key in _VISUAL_CAPITALS and (view.mode is not Mode.VISUAL_BLOCK or key in "SR"):
+    in_block = view.mode is Mode.VISUAL_BLOCK
+    if key in ("S", "R") or (key in (*_VISUAL_CAPITALS, "I", "A") and not in_block):
         view.mode = Mode.VISUAL_LINE
     elif key in ("D", "C"):
         view.aim = LINE_END
@@ -149,4 +149,4 @@ def _command_line(
     line = yield from read_line(view, ":", text)
     if line:
         view.shared.registers.store(":", Register.of(line))
-    ex.run_line(view, line, run_keys)
+    yield from ex.run_line(view, line, run_keys) or ()

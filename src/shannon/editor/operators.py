@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from shannon.editor import blocks, cells, reflow
+from shannon.editor.buffer import same_byte
 from shannon.editor.insert import Typing
 from shannon.editor.model import (
     Command,
@@ -95,7 +96,7 @@ def change(view: View, region: Region, command: Command) -> Reading[None]:
         _keep_deleted(view, region, command.register)
         indent = view.line[: cells.indent_end(view.line)] if view.options.autoindent else ""
         if len(region.rows) > 1:
-            view.go(view.row + 1, view.column)
+            view.go(view.row + 1, same_byte(view.line, view.column, view.lines[view.row + 1]))
             view.replace_rows(view.row, region.end.row + 1, [])
         view.set_line(region.start.row, indent)
         view.go(region.start.row, len(indent))
@@ -125,8 +126,7 @@ def insert_at_edge(view: View, region: Region, command: Command) -> Reading[None
     appends, tabstop = command.name == "A", view.options.tabstop
     if region.shape is not Shape.BLOCK:
         if appends:
-            end = view.after(region.end) if region.shape is Shape.LINES else region.end
-            view.go(*end)
+            view.go(*view.after(region.end))
         yield from Typing(view, command.count).run()
         return
     cell = region.right + 1 if appends else region.left
@@ -209,7 +209,7 @@ def fill(view: View, region: Region, command: Command) -> None:
         character = character.replace("\r", "\n")
         _rewrite(view, region.rows, lambda _, line: blocks.filled(line, region, character, tabstop))
         return
-    _convert_columns(view, region, lambda text: character * len(cells.characters(text)))
+    _convert_columns(view, region, lambda text: "".join(character for _ in cells.characters(text)))
     if region.shape is Shape.LINES:
         view.go(view.row, 0)
 
@@ -278,6 +278,8 @@ def add_to_numbers(view: View, region: Region, command: Command) -> None:
         return result[0] if result else text
 
     _convert_columns(view, region, added)
+    if region.shape is Shape.LINES:
+        view.go(view.row, 0)
 
 
 OPERATORS: dict[str, Operator] = {

@@ -39,6 +39,13 @@ _NAME_CLASSES = {
     "f": r"\w/.\-+,#$%~=",
     "p": r"\P{Cc}",
 }
+_NAMED_SETS = {
+    "[:space:]": r" \t\r\f\v",
+    "[:alpha:]": "A-Za-z",
+    "[:alnum:]": "0-9A-Za-z",
+    "[:digit:]": "0-9",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+}
 _ESCAPES = {"t": "\t", "e": "\x1b", "r": "\r", "b": "\b", "n": "\n"}
 _LOOKS = {"=": "(?=", "!": "(?!", "<=": "(?<=", "<!": "(?<!", ">": "(?>"}
 # The characters that are special without a backslash, at each level of magic.
@@ -52,13 +59,16 @@ _BRANCH_END = re.compile(r"(?:\\[cCmMvV])*(?:\Z|\\[|&)n])")
 
 
 class Deadline:
-    """The time that one command may spend on matching."""
+    """The processor time that one command may spend matching; a busy machine does not use it up."""
 
     def __init__(self, seconds: float = SEARCH_SECONDS) -> None:
-        self._end = time.monotonic() + seconds
+        self._end = time.thread_time() + seconds
+
+    def extend(self, seconds: float) -> None:
+        self._end += seconds
 
     def remaining(self) -> float:
-        seconds = self._end - time.monotonic()
+        seconds = self._end - time.thread_time()
         if seconds <= 0:
             raise TimeoutError
         return seconds
@@ -97,7 +107,8 @@ def compile_pattern(source: str, *, ignore_case: bool, tilde: str = "") -> Patte
         raise CommandError(f"A pattern may have at most {MOST_PATTERN_CHARACTERS:,} characters")
     translator = _Translator(source, tilde)
     try:
-        translated = translator.alternatives(nested=False)
+        # A match never ends between a character and its combining marks.
+        translated = rf"(?:{translator.alternatives(nested=False)})(?!\p{{M}})"
         flags = regex.VERSION1 | regex.MULTILINE
         if ignore_case if translator.ignore_case is None else translator.ignore_case:
             translated = f"(?i-f:{translated})"
@@ -243,7 +254,9 @@ class _Translator:
             case "n":
                 self.spans_lines = True
                 return r"\n"
-        return f"(?P=g{character})" if character in "123456789" else self._set(character)
+        if character in "123456789":
+            return f"(?P=g{character})"
+        return rf"(?:(?!\p{{M}}){self._set(character)}\p{{M}}*+)"
 
     def _percent(self) -> str:
         if self.source.startswith("(", self.index):
@@ -255,17 +268,17 @@ class _Translator:
         return _literal(_coded(self._read(_CODE)[0]))
 
     def _set(self, character: str) -> str:
-        """An atom that matches one character, with any combining marks it has."""
+        """An atom that matches one character; the caller adds its combining marks."""
         name = character.lower()
         if character == ".":
-            return r"[^\n]\p{M}*+"
+            return r"[^\n]"
         if character == "[" and _COLLECTION.match(self.source, self.index):
             negated, members = self._read(_COLLECTION).groups()
             inside = self._members(members)
-            return rf"[^{inside}\n]\p{{M}}*+" if negated else rf"[{inside}]\p{{M}}*+"
+            return rf"[^{inside}\n]" if negated else f"[{inside}]"
         if name in _CLASSES:
             inside = _CLASSES[name] if character == name else rf"^{_CLASSES[name]}\n"
-            return rf"(?-i:[{inside}])\p{{M}}*+"
+            return f"(?-i:[{inside}])"
         if name in _NAME_CLASSES:
             return f"{'' if character == name else '(?![0-9])'}[{_NAME_CLASSES[name]}]"
         return _literal(_ESCAPES.get(character, character))
@@ -275,7 +288,7 @@ class _Translator:
         translated = ""
         for index, member in enumerate(members):
             if member.startswith("[:") or (member == "-" and 0 < index < len(members) - 1):
-                translated += r" \t\r\f\v" if member == "[:space:]" else member
+                translated += _NAMED_SETS.get(member, member)
             elif len(member) == 1:
                 translated += _literal(member)
             else:

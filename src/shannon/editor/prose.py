@@ -27,12 +27,17 @@ def boundary_row(lines: Sequence[str], row: int, step: int, count: int, opener: 
 def move_by_sentences(walker: Walker, count: int, *, forward: bool) -> bool:
     """Move to the start of a sentence. On failure the walker has not moved."""
     scout = walker.copy()
-    for remaining in reversed(range(count)):
+    advance = scout.next_character if forward else scout.previous_character
+    while count:
         before = scout.position
-        if not _one_sentence(scout, forward) and remaining:
+        count -= 1
+        if not _one_sentence(scout, forward) and count:
             return False
-        if scout.position == before:
-            break
+        if scout.position == before:  # Try again from the next character.
+            if advance() is not Step.STUCK:
+                count += 1
+            elif count:
+                return False
     walker.go(scout.position)
     return True
 

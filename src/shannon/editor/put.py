@@ -1,7 +1,16 @@
 """Putting a register's text into the buffer."""
 
 from shannon.editor import blocks, cells
-from shannon.editor.model import Command, Mode, Position, Register, Selection, Shape, check_size
+from shannon.editor.model import (
+    Command,
+    CommandError,
+    Mode,
+    Position,
+    Register,
+    Selection,
+    Shape,
+    check_size,
+)
 from shannon.editor.operators import delete
 from shannon.editor.regions import take_selection
 from shannon.editor.view import View
@@ -46,7 +55,7 @@ def _put_block(view: View, content: Register, count: int, *, after: bool) -> Pos
     stop, lines, end_column = min(top + len(content.lines), len(view.lines)), [], 0
     for row, piece in enumerate(content.lines, top):
         edge = blocks.cut(view.lines[row] if row < stop else "", cell, tabstop)
-        width = sum(cells.character_width(c[0], 0, tabstop) for c in cells.characters(piece))
+        width = sum(cells.character_width(character, 0, tabstop) for character in piece)
         padded = piece + " " * (content.width - width)
         text = padded * (count - 1) + (padded if edge.after or edge.divided else piece)
         lines.append(edge.around(text))
@@ -68,8 +77,9 @@ def put_over_selection(view: View, command: Command) -> None:
     view.go(*region.start)
     delete(view, region, deletion)
     view.clamp()
-    emptied, content = view.buffer.emptied, content or view.register(command.register)
-    after = view.column < region.start.column
+    if content is None:
+        raise CommandError("Nothing to put")
+    emptied, after = view.buffer.emptied, view.column < region.start.column
     if mode is Mode.VISUAL_LINE:
         content, after = Register(content.lines, Shape.LINES), view.row < region.start.row
     elif content.shape is Shape.LINES and mode is Mode.VISUAL:

@@ -12,7 +12,8 @@ _WORD = re.compile(r"([ \t]*)([^ \t]+)")
 def wrapped(lines: list[str], options: Options) -> list[str]:
     result: list[str] = []
     for blank, group in groupby(lines, key=lambda line: not line.strip(" \t")):
-        result += group if blank else _paragraph(list(group), options)
+        run = list(group)
+        result += run if blank else _paragraph(run, options)
     return result
 
 
@@ -25,4 +26,5 @@ def _paragraph(lines: list[str], options: Options) -> list[str]:
             filled.append((indent if options.autoindent else "") + word)
         else:
             filled[-1] = longer
+    filled[-1] += lines[-1][len(lines[-1].rstrip(" \t")) :]
     return filled

@@ -85,6 +85,7 @@ def take_selection(view: View, operator: str) -> tuple[Region, Extent]:
     extent = repeated or Extent(mode, rows, LINE_END if view.aim == LINE_END else size)
     if repeated:
         view.mode, view.repeated_extent = Mode.NORMAL, None
+    view.last_extent = extent
     view.end_selection()
     return region, extent
 
@@ -92,7 +93,7 @@ def take_selection(view: View, operator: str) -> tuple[Region, Extent]:
 def select_again(view: View, extent: Extent) -> None:
     """Select as much, from the cursor on, as an earlier change worked on."""
     cell = view.cursor_cell()
-    view.mode, view.anchor, view.repeated_extent = extent.mode, view.cursor, extent
+    view.mode, view.anchor = extent.mode, view.cursor
     row = min(view.row + extent.rows - 1, view.last_row)
     if extent.cells == LINE_END or extent.mode is Mode.VISUAL:
         one_row = extent.rows == 1 and extent.cells != LINE_END

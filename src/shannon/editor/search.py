@@ -19,6 +19,8 @@ from shannon.editor.view import View
 from shannon.editor.walker import Step, Walker
 
 MOST_MATCH_ROWS = 50
+MOST_RUN_ROWS = 256
+SECONDS_PER_CHARACTER = 2e-7  # A long text earns more time, so only a slow pattern runs out.
 _OFFSET = re.compile(r"([esb]?)([+-]?)(\d{0,6})")
 Span = tuple[Position, Position]
 
@@ -54,6 +56,21 @@ def matches_in_row(
             return
 
 
+def likely_rows(
+    lines: Sequence[str], rows: range, pattern: Pattern, deadline: Deadline
+) -> Iterator[int]:
+    """Leave out runs of rows with no match: one search of a run is far cheaper than one a row."""
+    size = 4
+    while rows:
+        run, rows, size = rows[:size], rows[size:], min(size * 2, MOST_RUN_ROWS)
+        first, last = sorted((run[0], run[-1]))
+        stop = min(last + 1 + MOST_MATCH_ROWS * pattern.spans_lines, len(lines))
+        text = "\n".join([lines[row] for row in range(first, stop)]) + "\n"
+        deadline.extend(len(text) * SECONDS_PER_CHARACTER)
+        if pattern.search(text, 0, deadline):
+            yield from run
+
+
 def _span(lines: Sequence[str], row: int, match: Match) -> Span:
     """The first and the last character of a match."""
     start, text = Position(row, match.start), match.groups[0]
@@ -70,10 +87,11 @@ def find(
     """The nearest match whose first character (or last, with `end`) is beyond `start`."""
     lines = view.lines
     if forward:
-        rows = chain(range(start.row, len(lines)), range(start.row + 1))
+        legs = range(start.row + 1, len(lines)), range(start.row + 1)
     else:
-        rows = chain(range(start.row, -1, -1), range(len(lines) - 1, start.row - 1, -1))
-    for visited, row in enumerate(rows):
+        legs = range(start.row - 1, -1, -1), range(len(lines) - 1, start.row - 1, -1)
+    likely = (row for leg in legs for row in likely_rows(lines, leg, pattern, deadline))
+    for visited, row in enumerate(chain([start.row], likely)):
         spans = [_span(lines, row, m) for m in matches_in_row(lines, row, pattern, deadline)]
         if not visited and forward:
             # The cursor cannot rest on a line break, so it would find that match for ever.
@@ -120,6 +138,8 @@ def _jump(view: View, start: Position, count: int, *, forward: bool) -> Reach:
         if first != last:
             start = Position(last, len(view.lines[last])) if forward else Position(first, 0)
     found = _find_current(view, start, count, forward=forward, end=side == "e")[side == "e"]
+    if found <= start if forward else found >= start:
+        view.host.notify(f"Search went on from the {'top' if forward else 'bottom'}")
     view.jumps.leave(view.cursor)
     if offset[0] and not side:
         view.go(*view.clamped(Position(found.row + distance, 0)))
@@ -175,7 +195,7 @@ def search_word(view: View, command: Command) -> Reach:
 def select_match(view: View, command: Command) -> None:
     """Select the match under the cursor or the next one, or stretch the selection to it."""
     forward = command.name == "gn"
-    stretch = view.mode.is_visual and view.anchor != view.cursor
+    stretch = view.has_span
     start = view.cursor
     if not stretch:
         start = Position(start.row, start.column + (-1 if forward else 1))

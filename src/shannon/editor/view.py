@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from shannon.editor import cells
 from shannon.editor.buffer import Buffer, RowShift
 from shannon.editor.host import Host
-from shannon.editor.jumps import Jumps
+from shannon.editor.jumps import Jumps, MarkedRows
 from shannon.editor.model import (
     Change,
     Command,
@@ -24,7 +24,7 @@ from shannon.editor.shared import Shared
 
 @dataclass(slots=True)
 class CommandLine:
-    """The `:`, `/` or `?` line while it is being typed."""
+    """The `:`, `/` or `?` line while it is being typed; with no kind, a question from `:s`."""
 
     kind: str
     text: str = ""
@@ -52,6 +52,7 @@ class View:
         self.jumps = Jumps()
         self.command_line: CommandLine | None = None
         self.last_change: Change | None = None
+        self.last_extent: Extent | None = None
         self.repeated_extent: Extent | None = None  # Set while `.` redoes a Visual change.
         self.last_typed: list[str] = []
         self.recording = ""
@@ -59,7 +60,7 @@ class View:
         self.pending: list[str] = []
         self.queued: deque[str] = deque()  # Keys from a macro, read before any that is typed.
         self.host_calls: list[Callable[[], None]] = []  # Made between keys, so they may re-enter.
-        self.marked_rows: deque[Position] | None = None  # What `:global` has yet to visit.
+        self.marked_rows: MarkedRows | None = None
         buffer.followers.add(self)
 
     @property
@@ -82,11 +83,23 @@ class View:
     def last_row(self) -> int:
         return len(self.buffer.lines) - 1
 
+    @property
+    def has_span(self) -> bool:
+        """More than one character is selected, so a text object widens the selection."""
+        return self.mode.is_visual and self.anchor != self.cursor
+
     def character(self, position: Position) -> str:
         return self.lines[position.row][position.column : position.column + 1]
 
     def after(self, position: Position) -> Position:
         return Position(position.row, cells.next_column(self.lines[position.row], position.column))
+
+    def before(self, position: Position) -> Position:
+        """The previous character, or from the start of a line the previous line's break."""
+        row, column = position
+        if column or not row:
+            return Position(row, cells.previous_column(self.lines[row], column))
+        return Position(row - 1, len(self.lines[row - 1]))
 
     def cell(self, position: Position) -> int:
         return cells.cell_of(self.lines[position.row], position.column, self.options.tabstop)
@@ -126,10 +139,13 @@ class View:
         on_tab = self.character(self.cursor) == "\t" and not leads
         return self.last_cell(self.cursor) if on_tab else self.cell(self.cursor)
 
-    def go_to_row(self, row: int) -> None:
+    def keep_aim(self) -> int:
         if self.aim is None:
             self.aim = self.cursor_cell()
-        self.cursor = self.at_cell(row, self.aim)
+        return self.aim
+
+    def go_to_row(self, row: int) -> None:
+        self.cursor = self.at_cell(row, self.keep_aim())
 
     def fold(self, row: int) -> tuple[int, int]:
         first, last = self.host.closed_fold(row) or (row, row)
@@ -209,5 +225,4 @@ class View:
         self.cursor, self.anchor = shift.move(self.cursor), shift.move(self.anchor)
         self.jumps.follow(shift)
         if self.marked_rows:
-            kept = [shift.move(mark) for mark in self.marked_rows if not shift.drops(mark)]
-            self.marked_rows = deque(kept)
+            self.marked_rows.follow(shift)

@@ -9,7 +9,7 @@ from shannon.editor.editor import Editor
 from shannon.editor.model import Position
 
 
-def _answer(request: console.Record) -> console.Record:
+def answer(request: console.Record) -> console.Record:
     editor = Editor(Buffer(console.field(request, "text", str)))
     cursor = console.field(request, "cursor", list, [0, 0])
     if len(cursor) != 2 or not all(type(part) is int and part >= 0 for part in cursor):
@@ -36,10 +36,10 @@ def command(keys: str | None, batch: bool, as_json: bool) -> None:
     if batch == (keys is not None):
         raise click.UsageError("Give either KEYS or --batch.")
     if batch:
-        console.run_batch(_answer)
+        console.run_batch(answer)
         return
-    answer = _answer({"text": console.read_stdin().removesuffix("\n"), "keys": keys})
+    result = answer({"text": console.read_stdin().removesuffix("\n"), "keys": keys})
     if as_json:
-        console.say_json(answer)
+        console.say_json(result)
     else:
-        console.say(answer["text"])
+        console.say(result["text"])
