@@ -16,6 +16,8 @@ Floats = NDArray[np.float32]
 PASSAGE_TOKENS = 192
 QUERY_TOKENS = 80
 _MAX_CHARACTERS_PER_TOKEN = 8
+_ENGLISH_VOCABULARY = 60_000
+_LAST_LATIN_LETTER = "\u024f"
 
 
 class Encoder:
@@ -38,6 +40,7 @@ class Encoder:
             self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
             self._tokenizer.no_padding()
             self._tokenizer.no_truncation()
+            self._multilingual = self._tokenizer.get_vocab_size() > _ENGLISH_VOCABULARY
             self.width = len(self.encode("width"))
             with files.weights.open("rb") as weights:
                 self.name = hashlib.file_digest(weights, "sha256").hexdigest()[:16]
@@ -46,6 +49,13 @@ class Encoder:
                 f"The model in {shorten(files.folder)} does not load: {one_line(str(error), 200)}",
                 fix="Run `shannon model fetch`. Until then recall is by words only.",
             ) from error
+
+    def reads(self, text: str) -> bool:
+        """To a model that knows only English, all texts in another script mean the same."""
+        if text.isascii() or self._multilingual:
+            return True
+        letters = [character for character in text[:1000] if character.isalpha()]
+        return sum(letter > _LAST_LATIN_LETTER for letter in letters) <= len(letters) / 4
 
     def encode(self, text: str, limit: int = PASSAGE_TOKENS) -> Floats:
         """One text at a time: in a batch, a quantised model's result depends on the others."""

@@ -7,8 +7,8 @@ from shannon.memory.recall.encoder import Encoder
 from shannon.memory.recall.words import word_set
 from shannon.notes.format import Note
 
-RELATED = 0.25
-DUPLICATE = 0.55
+RELATED = 0.3
+DUPLICATE = 0.52
 
 _COMPARED_CHARACTERS = 4_000
 _COMPARED_TOKENS = 96
@@ -29,7 +29,7 @@ class Likeness:
 def compare(text: str, notes: Iterable[Note], encoder: Encoder | None) -> list[Likeness]:
     """The related ones among `notes`, nearest first."""
     words = word_set(text[:_COMPARED_CHARACTERS])
-    vector = encoder.encode(text, _COMPARED_TOKENS) if encoder else None
+    vector = encoder.encode(text, _COMPARED_TOKENS) if encoder and encoder.reads(text) else None
     found = []
     for note in notes:
         score = _overlap(words, word_set(note.text[:_COMPARED_CHARACTERS]))

@@ -16,23 +16,23 @@ from shannon.memory.recall.shelf import Rows, Stock
 from shannon.memory.recall.timing import Span
 from shannon.memory.recall.words import Query
 
-THRESHOLD = 0.35
+THRESHOLD = 0.34
 
-_WORDS_IN_ORDER = 0.22
+_WORDS_IN_ORDER = 0.24
 _WORDS_IN_RELEVANCE = 0.11
 _EXACT = 0.25
 _TOPICS = 0.18
-_INTENT = 0.18
+_INTENT = 0.2
 # What the next ten score too is a property of the prompt or of a large store, not of the best.
 _CROWD = 0.45
 # A second note is shown only if it is about as relevant as the first.
-_BAND = 0.08
+_BAND = 0.1
 # Without a vector, shared words stand in for the cosine that they would have brought.
-_WORDS_FOR_COSINE = 0.22
+_WORDS_FOR_COSINE = 0.23
 _USUAL_TERMS = 6
-_USUAL_TOPICS = 4
+_USUAL_TOPICS = 6
+_USUAL_CHARACTERS = 110
 _LENGTH_PENALTY = 0.1
-_FRAGMENT = 0.15
 _NOISE = 0.12
 _NAMED_DATE = 0.2
 # The share of its gap to a better neighbour that an item makes up, by how far back that one is.
@@ -124,18 +124,16 @@ def _score_passages(stocks: Sequence[Stock], question: Question) -> list[_Scores
 def _weigh(stock: Stock, tally: Floats, question: Question) -> _Scores:
     words, count, exact, topics = tally
     terms = max(len(question.query.terms), 1)
-    relative_length = stock.lengths / stock.lengths.mean()
+    relative_length = stock.lengths / _USUAL_CHARACTERS
     # Long prompts and long passages both meet more words by chance.
     discount = 1 / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_length)
     words = words * discount / math.sqrt(max(1, terms / _USUAL_TERMS))
     topics = topics * discount / math.sqrt(max(1, len(question.query.topics) / _USUAL_TOPICS))
     # One shared word is mostly chance, unless it is most of the query.
     agreed = np.where(count > 1, words, words / terms)
-    meaning = _WORDS_FOR_COSINE * words
+    meaning = _WORDS_FOR_COSINE * np.sqrt(words)
     if question.vector is not None and stock.model == question.model:
-        # A fragment's vector is near to all that shares a word with it.
-        cosines = stock.cosines(question.vector) * np.minimum(relative_length, 1) ** _FRAGMENT
-        meaning = np.where(stock.embedded, cosines, meaning)
+        meaning = np.where(stock.embedded, stock.cosines(question.vector), meaning)
     common = meaning + _EXACT * np.minimum(exact, 1) + _TOPICS * np.minimum(topics, 2)
     return _Scores(
         order=common + _WORDS_IN_ORDER * agreed,

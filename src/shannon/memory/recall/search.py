@@ -97,6 +97,8 @@ class Library:
         if not query.terms:
             return Question(query)
         encoder = self._model.encoder
+        if encoder and not encoder.reads(text):
+            return Question(query, spans)
         vector = encoder.encode(text, QUERY_TOKENS) if encoder else None
         intent = self._model.intent.of(text, vector)
         return Question(query, spans, vector, encoder.name if encoder else "", intent)
@@ -186,7 +188,8 @@ class Recall:
         return Model(None, Intent(None))
 
     def _supplies(self, project: Project, config: Config, notes: Notes) -> dict[str, Supply]:
-        supplies = {NOTE: Supply(self._shelf(project, NOTE), notes, partial(map, note_item, notes))}
+        shelf = self._shelf(project, NOTE)
+        supplies = {NOTE: Supply(shelf, notes, partial(_note_items, notes, shelf))}
         for source in self._sources:
             items = source.items(project, config)
             shelf = self._shelf(project, source.kind)
@@ -233,7 +236,6 @@ class Recall:
                 progress(total - sum(each.backlog(encoder) for each in shelves), total)
 
     def _catch_up(self, supplies: Sequence[Supply], files: ModelFiles | None) -> None:
-        """One step, so that a long backlog in one project does not hold up another."""
         for supply in supplies:
             supply.restock()
         if files:
@@ -263,6 +265,11 @@ class Recall:
         # A thread that is inside the model when Python exits aborts the process.
         self._leaving = True
         self.settle(3)
+
+
+def _note_items(notes: Notes, shelf: Shelf) -> list[Item]:
+    made = {item.note: item for item in shelf.stock.items}
+    return [made.get(note) or note_item(note) for note in notes]
 
 
 def _mending(supplies: Sequence[Supply], work: Callable[[], Result]) -> Result:

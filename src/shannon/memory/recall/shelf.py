@@ -31,6 +31,8 @@ _MIGRATIONS = (
     """,
 )
 _WRITE_BATCH = 2_000
+_PATIENCE_SECONDS = 0.3
+_REMEMBERED_MATCHES = 200
 # No part of a sentence encoder's unit vector comes near 0.5, so bytes cover half the range.
 _BYTE_SCALE = 254
 
@@ -38,15 +40,11 @@ _BYTE_SCALE = 254
 class Stock:
     """The items at one moment, with a row for each passage. Only its vectors change, filling in."""
 
-    def __init__(self, items: Iterable[Item], database: Database) -> None:
+    def __init__(
+        self, items: Iterable[Item], database: Database, old: "Stock | None" = None
+    ) -> None:
         self.items = tuple(items)
-        keys: list[int] = []
-        lengths, starts = [], []
-        for item in self.items:
-            starts.append(len(keys))
-            for place, passage in enumerate(passages(item.text)):
-                keys.append(_key(item, place, passage))
-                lengths.append(len(passage))
+        keys, lengths, starts = _lay_out(self.items, old)
         self.keys: Rows = np.array(keys, dtype=np.int64)
         self.lengths: Floats = np.array(lengths, dtype=np.float32)
         self.starts: Rows = np.array(starts, dtype=np.int64)
@@ -67,7 +65,7 @@ class Stock:
             sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
             rows = self.locate(_keys(self._database.query(sql, (expression,))[0][0]))
             rows = rows[rows >= 0]
-            if len(self._matches) >= 500:
+            if len(self._matches) >= _REMEMBERED_MATCHES:
                 self._matches.clear()
             self._matches[expression] = rows
         return rows
@@ -109,12 +107,12 @@ class Shelf:
 
         With `most`, give up sooner than wait for another thread or write more passages than that.
         """
-        if not self._lock.acquire(timeout=-1 if most is None else 0.1):
+        if not self._lock.acquire(timeout=-1 if most is None else _PATIENCE_SECONDS):
             return False
         try:
             if self.holds(origin):
                 return True
-            stock = Stock(items, self._database)
+            stock = Stock(items, self._database, self.stock)
             stored = _keys(self._database.query("SELECT group_concat(key) FROM passages")[0][0])
             openings = self._database.openings
             rows = stock.locate(stored)
@@ -214,6 +212,27 @@ class Shelf:
             vectors[rows[rows >= 0]] = block.reshape(len(found), -1)[rows >= 0]
             embedded[rows[rows >= 0]] = True
         stock.vectors, stock.embedded, stock.model = vectors, embedded, encoder.name
+
+
+def _lay_out(items: Sequence[Item], old: Stock | None) -> tuple[list[int], list[int], list[int]]:
+    """Each passage's key and length, and each item's first row. Known items are not read again."""
+    known = {item: number for number, item in enumerate(old.items)} if old else {}
+    old_keys, old_lengths = (old.keys.tolist(), old.lengths.tolist()) if old else ([], [])
+    bounds = [*old.starts.tolist(), len(old_keys)] if old else []
+    keys: list[int] = []
+    lengths: list[int] = []
+    starts = []
+    for item in items:
+        starts.append(len(keys))
+        if (number := known.get(item)) is not None:
+            start, end = bounds[number], bounds[number + 1]
+            keys += old_keys[start:end]
+            lengths += old_lengths[start:end]
+            continue
+        for place, passage in enumerate(passages(item.text)):
+            keys.append(_key(item, place, passage))
+            lengths.append(len(passage))
+    return keys, lengths, starts
 
 
 def _carry_vectors(old: Stock, new: Stock) -> None:

@@ -14,11 +14,13 @@ Group = tuple[tuple[Stems, str], ...]
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Mc Mn'"
 MAX_QUERY_CHARACTERS = 4_000
 MAX_TERMS = 32
-MAX_TOPICS = 10
+MAX_TOPICS = 14
+_MAX_NAME_CHARACTERS = 100
 
 # Scripts that are written without spaces: Thai, kana, Han, and Hangul with its particles.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_GRAMMAR = re.compile("[\u3040-\u309f]+")  # Hiragana alone: particles and endings.
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])+")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _COMPOUND = re.compile(r"(?<![^\W_])[^\W_]+(?:(?:[_./-]+|::)[^\W_]+)+")
@@ -60,12 +62,16 @@ def read_query(text: str) -> Query:
     spaced, runs = _separate(ends(text, MAX_QUERY_CHARACTERS))
     written = list(dict.fromkeys(_WORD.findall(spaced)))
     exact = [word for word in written if _HUMP.search(word) or _CODE.search(word)]
-    exact += [name for name in _COMPOUND.findall(spaced) if len(name) > 4]
+    for compound in _COMPOUND.findall(spaced):
+        file_name = compound.rpartition("/")[2]
+        names = [compound, file_name] if "." in file_name else [compound]
+        exact += [name for name in names if 4 < len(name) <= _MAX_NAME_CHARACTERS]
     plain = [part.lower() for word in written for part in _HUMP.split(word)]
     telling = [word for word in plain if word not in _stop_words() and len(word) > 1]
-    telling += [pair for run in runs for pair in _pairs(run)]
+    pairs = [pair for run in runs for pair in _pairs(run)]
+    telling += [pair for pair in pairs if not _GRAMMAR.fullmatch(pair)]
     # A search for `NOT` alone means that word.
-    words = telling or (plain if len(plain) <= 2 else [])
+    words = telling or (plain if len(plain) <= 2 else []) + pairs
     terms: dict[Stems, Term] = {}
     names = list(dict.fromkeys(exact))[: MAX_TERMS // 2]
     wanted = [*names, *_outermost(list(dict.fromkeys(words)), MAX_TERMS - len(names))]
