@@ -144,6 +144,15 @@ def test_files_that_were_not_kept_are_never_deleted(user, agent, rewind, monkeyp
     assert all(file.exists() for file in kept)
 
 
+def test_files_in_a_submodule_are_covered(user, agent, rewind):
+    file = user.write("library/code.py", "old")
+    user.start("bash", "-ec", "cd library; git init -q; git add .; git commit -qm A")
+    user.git("add", "library")
+    agent("echo new > library/code.py")
+    rewind()
+    assert file.read_text() == "old"
+
+
 def test_a_squashed_turns_work_is_still_rewound(user, history, session, agent, rewind):
     first, second = agent("echo 1 > a"), agent("echo 2 > b")
     operations.squash(history, session, first, second, "made a and b")

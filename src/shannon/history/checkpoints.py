@@ -192,8 +192,8 @@ class Checkpoints:
 
     def _status(self, path: str, real_folders: dict[str, bool]) -> os.stat_result | None:
         """None for what is no file or link, or lies behind a link and so outside the project."""
-        file = os.path.join(self.root, path)
-        folder = os.path.dirname(file)
+        file = f"{self.root}/{path}"
+        folder = file.rpartition("/")[0]
         if folder not in real_folders:
             real_folders[folder] = os.path.realpath(folder) == folder
         try:

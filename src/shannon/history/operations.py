@@ -7,6 +7,7 @@ keep its former path as an earlier version.
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypedDict, Unpack
 
 from shannon.core.errors import UserError
 from shannon.history import rows
@@ -17,6 +18,14 @@ from shannon.history.rewind import Plan
 from shannon.history.schema import clean, new_id
 from shannon.history.store import BusyError, History
 from shannon.history.walking import Node, chain, family, summaries_of, versions_of
+
+
+class Spent(TypedDict, total=False):
+    """What it took for a model to write a summary."""
+
+    usage: Usage
+    cost: float | None
+    model: str
 
 
 def branch(history: History, turn: str, *, session: str | None = None) -> Conversation:
@@ -43,13 +52,15 @@ def merge(history: History, session: str, into: str | None = None) -> Conversati
         return _create(step, target, _append(step, middle, after), _last(before))
 
 
-def fold(history: History, session: str, text: str, into: str | None = None) -> Conversation:
+def fold(
+    history: History, session: str, text: str, into: str | None = None, **spent: Unpack[Spent]
+) -> Conversation:
     """As `merge`, with one summary in place of the branch's turns: `A B P C`."""
     with recorded(history, "fold") as step:
         target, before, own, after = _diverge(history, session, into)
         folded = _create(step, target, _last(before), _last(before))
         summary = _summary(folded.id, folded.head, "summary", text, own)
-        rows.insert_turn(step.connection, summary)
+        _store(step, replace(summary, **spent))
         rows.move_head(step.connection, folded.id, _append(step, summary.id, after))
         step.created(folded.id)
         return history.session(folded.id)
@@ -80,7 +91,9 @@ def span(history: History, session: str, first: str, last: str) -> list[Turn]:
     return history.path(nodes[end].id, limit=end - start + 1)
 
 
-def squash(history: History, session: str, first: str, last: str, text: str) -> Conversation:
+def squash(
+    history: History, session: str, first: str, last: str, text: str, **spent: Unpack[Spent]
+) -> Conversation:
     """Put one summary in place of the turns from `first` to `last`."""
     with recorded(history, "squash") as step:
         nodes = chain(history, history.idle(session).head)
@@ -90,7 +103,7 @@ def squash(history: History, session: str, first: str, last: str, text: str) -> 
         if any(node.keep is not None for node in run):
             # What a compaction in the run had hidden must not come back and overflow the context.
             summary = replace(summary, kind="compaction", keep=0)
-        rows.insert_turn(step.connection, summary)
+        _store(step, replace(summary, **spent))
         return _replace(step, session, _append(step, summary.id, nodes[end + 1 :]))
 
 
@@ -176,10 +189,7 @@ def compact(
     session: str,
     text: str,
     keep: int = 0,
-    *,
-    usage: Usage | None = None,
-    cost: float | None = None,
-    model: str = "",
+    **spent: Unpack[Spent],
 ) -> Conversation:
     """One more node: from here on the model sees `text`, and the last `keep` turns."""
     with recorded(history, "compact") as step:
@@ -187,11 +197,7 @@ def compact(
         if head is None:
             raise UserError("There is nothing to compact.", fix="Send a prompt first.")
         summary = _summary(session, head, "compaction", text, ())
-        summary = replace(
-            summary, keep=max(0, keep), usage=usage or Usage(), cost=cost, model=model
-        )
-        rows.insert_turn(step.connection, summary)
-        rows.charge(step.connection, session, summary.usage, cost)
+        _store(step, replace(summary, keep=max(0, keep), **spent))
         step.move(session, summary.id)
         return history.session(session)
 
@@ -210,7 +216,7 @@ def return_to_parent(history: History, session: str) -> Conversation:
         report = replace(
             _summary(parent.id, parent.head, "summary", text, ()), sources=(own[0].id, answer.id)
         )
-        rows.insert_turn(step.connection, report)
+        _store(step, report)
         step.move(parent.id, report.id)
         return history.session(parent.id)
 
@@ -331,6 +337,11 @@ def _summary(
     summary = (user(clean(text)),)
     source_ids = tuple(node.id for node in sources)
     return Turn(new_id(), parent, 0, session, kind, summary, now, now, sources=source_ids)
+
+
+def _store(step: Recording, summary: Turn) -> None:
+    rows.insert_turn(step.connection, summary)
+    rows.charge(step.connection, summary.session, summary.usage, summary.cost)
 
 
 def _unsigned(message: Message) -> Message:

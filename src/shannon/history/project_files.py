@@ -3,11 +3,13 @@
 import os
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from shannon.core.files import private_dir
 
 _ALWAYS_IGNORED = ("node_modules/", ".venv/", "__pycache__/")
+_SUBMODULE = "160000"
 _SECONDS = 20
 
 
@@ -21,15 +23,21 @@ def list_files(root: Path, scratch: Path, prefix: str = "") -> Iterator[tuple[st
         git += [f"--git-dir={_empty_repository(scratch)}", f"--work-tree={root}"]
     listing = [*git, "ls-files", "-z", "--others", "--exclude-standard"]
     listing += [f"--exclude={pattern}" for pattern in _ALWAYS_IGNORED]
-    for name in _run([*listing, "--ignored", "--directory"], root):
+    with ThreadPoolExecutor(1) as beside:
+        ignored = beside.submit(_run, [*listing, "--ignored", "--directory"], root)
+        others = _run(listing, root)
+        staged = [line.partition("\t") for line in _run([*git, "ls-files", "-z", "--stage"], root)]
+    for name in ignored.result():
         yield prefix + name, True
-    names = set(_run([*listing, "--cached"], root))
-    for name in names:
-        folder = f"{root}/{name}"
-        if os.path.exists(f"{folder}/.git") and not os.path.islink(folder):
-            yield from list_files(Path(folder), scratch, f"{prefix}{name.rstrip('/')}/")
-        else:
+    # Git names a repository inside this one as a folder, or, if it is a submodule, by its mode.
+    tracked = (name + "/" * about.startswith(_SUBMODULE) for about, _, name in staged)
+    for name in (*others, *tracked):
+        if not name.endswith("/"):
             yield prefix + name, False
+        elif (root / name / ".git").exists() and not (root / name).is_symlink():
+            yield from list_files(root / name, scratch, prefix + name)
+        else:
+            yield prefix + name, True
 
 
 def _empty_repository(folder: Path) -> Path:

@@ -18,7 +18,6 @@ from shannon.core.files import write_atomic
 from shannon.core.project import find_project
 from shannon.core.text import clip, count
 from shannon.history import export, search
-from shannon.history.messages import block_to_json
 from shannon.history.store import History
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".htm": "html"}
@@ -148,21 +147,15 @@ def write_or_print(text: str, output: Path | None) -> None:
 @pass_history
 def request(history: History, turn: str) -> None:
     """Print each request that was sent for a turn, as JSON."""
+    from shannon.agent.harness import exact_requests
+
     _, found = find_turn(history, turn)
-    if not (requests := history.requests(found.id)):
+    if not (requests := exact_requests(history, found.id)):
         raise UserError(
             f"No request was recorded for turn {found.short_id}.",
             fix="Only turns that Shannon sent have one, not imported, edited or written ones.",
         )
-    say_json(
-        [
-            {
-                **sent.envelope,
-                "messages": [[m.role, [*map(block_to_json, m.blocks)]] for m in sent.messages],
-            }
-            for sent in requests
-        ]
-    )
+    say_json(requests)
 
 
 COMMANDS = (list_sessions, show, search_turns, rename, describe, export_session, request)

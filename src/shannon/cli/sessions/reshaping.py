@@ -26,6 +26,8 @@ _name_option = click.option("--name", default="", help="A name for the new sessi
 _text_option = click.option(
     "--text", "-m", help="Your own summary; - reads standard input. Else the model writes it."
 )
+_backend_option = click.option("--backend", help="The backend that writes the summary.")
+_model_option = click.option("--model", help="The model that writes it.")
 _into_option = click.option("--into", metavar="SESSION", help="Default: the one it came from.")
 
 
@@ -87,6 +89,8 @@ def pick(history: History, turns: tuple[str, ...], name: str, as_json: bool) -> 
 @click.argument("first", metavar="BRANCH|FIRST_TURN")
 @click.argument("last", metavar="[LAST_TURN]", required=False)
 @_text_option
+@_backend_option
+@_model_option
 @_into_option
 @json_option
 @pass_history
@@ -95,6 +99,8 @@ def squash(
     first: str,
     last: str | None,
     text: str | None,
+    backend: str | None,
+    model: str | None,
     into: str | None,
     as_json: bool,
 ) -> None:
@@ -102,27 +108,39 @@ def squash(
     session, start = find_turn(history, first) if last else find_either(history, first)
     if start is None:
         target = into and find_session(history, into).id
-        summary = _summary(text, operations.branch_turns(history, session.id, target))
-        report(operations.fold(history, session.id, summary, target), "Folded", as_json)
+        turns = operations.branch_turns(history, session.id, target)
+        summary, spent = _summary(turns, text, backend, model)
+        report(operations.fold(history, session.id, summary, target, **spent), "Folded", as_json)
         return
     ends = [(session, start), find_turn(history, last or first)]
     session = max(ends, key=lambda end: end[1].number)[0]
     run = (session.id, start.id, ends[1][1].id)
-    summary = _summary(text, operations.span(history, *run))
-    report(operations.squash(history, *run, summary), "Squashed", as_json)
+    summary, spent = _summary(operations.span(history, *run), text, backend, model)
+    report(operations.squash(history, *run, summary, **spent), "Squashed", as_json)
 
 
 @click.command()
 @click.argument("session", default="last")
 @click.option("--keep", type=click.IntRange(0, 10**6), default=0, help="Last turns to keep whole.")
 @_text_option
+@_backend_option
+@_model_option
 @json_option
 @pass_history
-def compact(history: History, session: str, keep: int, text: str | None, as_json: bool) -> None:
+def compact(
+    history: History,
+    session: str,
+    keep: int,
+    text: str | None,
+    backend: str | None,
+    model: str | None,
+    as_json: bool,
+) -> None:
     """Show the model a summary from here on. The full history stays readable."""
     found = history.idle(find_session(history, session).id)
-    summary = _summary(text, history.context_turns(found.head))
-    report(operations.compact(history, found.id, summary, keep), "Compacted", as_json)
+    turns = history.context_turns(found.head)
+    summary, spent = _summary(turns[: max(0, len(turns) - keep)], text, backend, model)
+    report(operations.compact(history, found.id, summary, keep, **spent), "Compacted", as_json)
 
 
 @click.command("return")
@@ -189,10 +207,16 @@ def _named(history: History, session: Conversation, name: str) -> Conversation:
     return history.session(session.id)
 
 
-def _summary(text: str | None, turns: Sequence[Turn]) -> str:
+def _summary(
+    turns: Sequence[Turn], text: str | None, backend: str | None, model: str | None
+) -> tuple[str, operations.Spent]:
     if text is not None:
-        return read_stdin() if text == "-" else text
-    raise UserError("No summary was given.", fix="Write one with --text.")
+        return read_stdin() if text == "-" else text, {}
+    from shannon.agent.api import summarise
+
+    summary = summarise(turns, backend=backend, model=model)
+    spent = summary.spent
+    return summary.text, {"usage": spent.usage, "cost": spent.cost, "model": summary.model}
 
 
 def _edit_in_editor(history: History, turn: Turn) -> list[Message] | None:
