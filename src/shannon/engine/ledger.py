@@ -51,6 +51,15 @@ class Ledger:
         )
         return {row[0]: row[1] for row in rows}
 
+    def usage(self) -> list[sqlite3.Row]:
+        """For each subject: how often it was briefed, recalled, read and fired, and when last."""
+        return self.database.query(
+            "SELECT subject, sum(kind = 'shown' AND via = 'briefing') AS briefed, "
+            "sum(kind = 'shown' AND via = 'recall') AS recalled, sum(kind = 'read') AS read, "
+            "sum(kind = 'fired') AS fired, max(at) AS last FROM entries "
+            "WHERE kind IN ('shown', 'read', 'fired') GROUP BY subject"
+        )
+
     def prune(self) -> None:
         """By count, not by age, so that a wrong clock deletes nothing."""
         self.database.query(
@@ -92,6 +101,18 @@ class Context:
         )
         return [Entry(*row) for row in rows]
 
+    def trail(self, kind: str, limit: int = 2_000) -> list[Entry]:
+        """The latest entries of the whole session, across compactions and subagents, oldest first."""
+        rows = self._read(
+            "SELECT kind, subject, via, digest, detail FROM entries INDEXED BY entries_by_context "
+            "WHERE context IN (SELECT id FROM contexts WHERE session = ?2) AND kind = ?3 "
+            "ORDER BY id DESC LIMIT ?4",
+            self._session.id,
+            kind,
+            limit,
+        )
+        return [Entry(*row) for row in reversed(rows)]
+
     def _begin(self, source: str) -> None:
         session = self._session
         self._id = self._database.query(
@@ -130,7 +151,7 @@ class Context:
         )[0][0]
         return found
 
-    def _read(self, sql: str, *parameters: str) -> list[sqlite3.Row]:
+    def _read(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
         try:
             return self._database.query(sql, (self._id, *parameters))
         except STORAGE_ERRORS:

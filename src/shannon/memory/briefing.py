@@ -57,10 +57,18 @@ class Briefing:
         return self.add(show_note(note, limit=None), entry, heading, share)
 
     def show_items(self, items: Iterable[Item], share: float) -> None:
+        cut_short = set()
         for item in items:
             entry = Entry("shown", item.subject, digest=digest(item.text))
-            if not self.add(item.text, entry, item.heading, share):
-                self.entries.append(Entry("skipped", item.subject, detail="budget"))
+            if item.heading in cut_short or self.add(item.text, entry, item.heading, share):
+                continue
+            self.entries.append(Entry("skipped", item.subject, detail="budget"))
+            if item.urgent:
+                cut_short.add(item.heading)
+                title = "" if item.heading == self._heading else f"\n{item.heading}\n"
+                self.texts.append(f"{title}(More is left out for size.)")
+                self.tokens += estimate_tokens(self.texts[-1])
+                self._units += len(self.texts[-1])
 
     def index(self, notes: Sequence[Note]) -> None:
         listed = 0

@@ -7,7 +7,7 @@ from pathlib import Path
 from shannon.core.config import Config
 from shannon.core.errors import NewerFormatError, UserError
 from shannon.core.files import Stamp, read_text, stamp, write_atomic
-from shannon.core.paths import claude_dir, claude_project_dir, knowledge_dir
+from shannon.core.paths import claude_dir, claude_project_dir, data_dir, knowledge_dir
 from shannon.core.project import Project
 from shannon.notes.format import Scope
 
@@ -27,6 +27,11 @@ def project_notes_dir(key: str) -> Path:
     return project_dir(key) / "notes"
 
 
+def packs_dir() -> Path:
+    """A pinned copy of each enabled pack."""
+    return data_dir() / "packs"
+
+
 def forgotten_dir() -> Path:
     return knowledge_dir() / "forgotten"
 
@@ -38,6 +43,7 @@ def note_folders(project: Project, config: Config) -> list[tuple[Path, Scope]]:
     if config.flag("memory.claude"):
         folders.append((_auto_memory_dir(project), "claude"))
         folders.append((claude_dir() / "memory", "claude-global"))
+    folders.append((packs_dir(), "pack"))
     if config.flag("memory.seeds"):
         folders.append((SEEDS, "seed"))
     folders += [(project.shared_dir / name, "team") for name in ("notes", "decisions")]

@@ -4,14 +4,13 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from shannon.core.errors import UserError
-from shannon.core.files import locked, private_dir, read_text, write_atomic
-from shannon.core.paths import knowledge_dir, run_dir, shorten
+from shannon.core.files import private_dir, read_text, write_atomic
+from shannon.core.paths import knowledge_dir, shorten
 from shannon.core.project import Project
 from shannon.core.text import digest
 from shannon.notes.format import (
@@ -28,6 +27,7 @@ from shannon.notes.places import (
     prepare_knowledge,
     project_notes_dir,
 )
+from shannon.notes.repository import changing, commits, knowledge_lock, read_objects, resolve
 from shannon.notes.store import SHIPPED
 from shannon.vault.redact import redact
 
@@ -56,27 +56,23 @@ class Forgotten:
     origin: Path
 
 
-def knowledge_lock() -> AbstractContextManager[None]:
-    """Hold it to change anything under the knowledge folder."""
-    return locked(run_dir() / "knowledge.lock")
-
-
 def keep_note(
-    draft: Draft, project: Project | None, *, replace: bool = False, durable: bool = True
+    draft: Draft, project: Project | None, *, replace: bool = False, in_bulk: bool = False
 ) -> Kept:
     """Keep a note for `project`, or for every project.
 
     Other text under the same id stays, and the new note gets a number, unless `replace`.
+    `in_bulk` leaves the commit and the wait for the disk to the caller.
     """
     _check_size(draft.text)
     body = redact(draft.text.replace("\r\n", "\n").strip())
     header = {k: redact(v) if isinstance(v, str) else v for k, v in draft.header.items()}
     wanted = redact(draft.id) or name_for(body)
     folder = project_notes_dir(project.key) if project else global_notes_dir()
-    with knowledge_lock():
+    with knowledge_lock() if in_bulk else changing(f"Keep {wanted}"):
         prepare_knowledge()
         for note_id in _numbered(wanted):
-            path = folder / f"{_file_stem(note_id)}.md"
+            path = folder / f"{file_stem(note_id)}.md"
             present = read_note(path, "project" if project else "global") if path.exists() else None
             if present and present.body == body and not replace:
                 return Kept(present, new=False, redacted=False)
@@ -86,7 +82,7 @@ def keep_note(
             elif present:
                 continue
             stated_id = note_id if note_id != path.stem else ""
-            write_atomic(path, render_note({**header, "id": stated_id}, body), durable=durable)
+            write_atomic(path, render_note({**header, "id": stated_id}, body), durable=not in_bulk)
             break
     note = read_note(path, "project" if project else "global")
     return Kept(note, new=True, redacted=body != draft.text.replace("\r\n", "\n").strip())
@@ -97,8 +93,7 @@ def editable_path(note: Note) -> Path:
     if note.scope not in SHIPPED:
         return note.path
     copy = global_notes_dir() / note.path.name
-    with knowledge_lock():
-        prepare_knowledge()
+    with changing(f"Copy {note.id} for editing"):
         if not copy.exists():
             write_atomic(copy, read_text(note.path))
     return copy
@@ -109,8 +104,7 @@ def change_note(note: Note, settings: Mapping[str, object], body: str | None = N
     if body is not None:
         _check_size(body)
     path = editable_path(note)
-    with knowledge_lock():
-        prepare_knowledge()
+    with changing(f"Change {note.id}"):
         header, old_body, problem = split_header(read_text(path))
         if problem:
             raise UserError(f"{shorten(path)}: {problem}", fix="Nothing was changed.")
@@ -121,8 +115,7 @@ def change_note(note: Note, settings: Mapping[str, object], body: str | None = N
 
 
 def forget_note(note: Note) -> None:
-    with knowledge_lock():
-        prepare_knowledge()
+    with changing(f"Forget {note.id}"):
         _set_by(note.path)
         note.path.unlink()
 
@@ -139,14 +132,30 @@ def forgotten_notes() -> list[Forgotten]:
 
 def restore_note(forgotten: Forgotten) -> None:
     """What is in its place is kept in turn, so restoring twice undoes it."""
-    with knowledge_lock():
-        prepare_knowledge()
+    with changing(f"Restore {forgotten.note.id}"):
         if forgotten.origin.exists():
             _set_by(forgotten.origin)
         write_atomic(forgotten.origin, forgotten.note.path.read_bytes())
         forgotten.note.path.unlink()
         forgotten.note.path.with_name(_ORIGIN).unlink()
         forgotten.note.path.parent.rmdir()
+
+
+def earlier_version(path: Path, commit: str = "") -> bytes | None:
+    """The file as it was at `commit`, or else before its latest change."""
+    if not path.is_relative_to(knowledge_dir()):
+        return None
+    revisions = [commit] if commit else [found.id for found in commits(path)]
+    name, now = path.relative_to(knowledge_dir()), path.read_bytes() if path.exists() else None
+    versions = read_objects(
+        f"{resolve(revision)}:{name}" for revision in revisions if resolve(revision)
+    )
+    return next((v for v in versions if v is not None and (commit or v != now)), None)
+
+
+def put_back(path: Path, content: bytes) -> None:
+    with changing(f"Restore {path.stem}"):
+        write_atomic(path, content)
 
 
 def _set_by(path: Path) -> None:
@@ -173,7 +182,7 @@ def _numbered(note_id: str) -> Iterator[str]:
     yield from (f"{note_id}-{number}" for number in count(2))
 
 
-def _file_stem(note_id: str) -> str:
+def file_stem(note_id: str) -> str:
     """Any id gives a safe name, and two ids never share one, even where letter case is ignored."""
     stem = re.sub(r"[^\w-]+", "-", note_id.lower())[:56].strip("-")
     return stem if stem == note_id else f"{stem}-{digest(note_id)[:8]}".lstrip("-")

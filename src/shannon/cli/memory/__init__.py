@@ -1,1 +1,1 @@
-"""The subcommands of `shannon memory`, a module for each subject."""
+"""The subcommands of `shannon memory`. Each module lists its own in `COMMANDS`."""

@@ -1,4 +1,4 @@
-"""`shannon memory add|list|show|edit|pin|forget|restore`."""
+"""`shannon memory add|list|show|edit|pin|forget`."""
 
 import os
 from datetime import UTC, datetime
@@ -19,6 +19,7 @@ from shannon.cli.console import (
     say_table,
     warn,
 )
+from shannon.cli.memory.versions import restorable
 from shannon.cli.notes import note_json
 from shannon.core.config import load_config, set_user_option
 from shannon.core.errors import UserError
@@ -26,17 +27,14 @@ from shannon.core.paths import shorten
 from shannon.core.project import Project, find_project
 from shannon.core.text import one_line
 from shannon.notes.format import Note, Scope, parse_time, read_note
-from shannon.notes.places import note_folders
+from shannon.notes.repository import keep_edits
 from shannon.notes.store import SHIPPED, load_notes
 from shannon.notes.writing import (
     Draft,
-    Forgotten,
     change_note,
     editable_path,
     forget_note,
-    forgotten_notes,
     keep_note,
-    restore_note,
 )
 
 
@@ -69,13 +67,14 @@ def add(batch: bool, **options: Any) -> None:
         )
     finally:
         os.sync()  # One wait for the disk, not one for each note.
+        keep_edits("Keep notes in bulk")
 
 
 def _add_record(project: Project | None, replace: bool, record: Record) -> dict[str, object]:
     note_id = record.get("id")
     header = {"at": _timestamp(record.get("at"))}
     draft = Draft(field(record, "text", str), "" if note_id is None else str(note_id), header)
-    kept = keep_note(draft, project, replace=replace, durable=False)
+    kept = keep_note(draft, project, replace=replace, in_bulk=True)
     return {"id": note_id if kept.note.id == str(note_id) else kept.note.id}
 
 
@@ -98,7 +97,7 @@ def list_notes(scope: str | None, forgotten: bool, as_json: bool) -> None:
     notes = load_notes(find_project())
     chosen = [note for note in notes if scope in (None, note.scope)]
     if forgotten:
-        chosen = [item.note for item in _restorable()]
+        chosen = [item.note for item in restorable()]
     if as_json:
         say_json([note_json(note) for note in chosen])
     elif chosen:
@@ -140,6 +139,7 @@ def edit(note_id: str, text: str | None, as_json: bool) -> None:
     if text is None:
         path = editable_path(note)
         edit_file(path)
+        keep_edits(f"Edit {note.id}")
         note = read_note(path, "global" if note.scope in SHIPPED else note.scope)
     else:
         note = change_note(note, {}, text)
@@ -171,31 +171,4 @@ def forget(note_id: str, as_json: bool) -> None:
     _report(f"Forgot {note.id}. `shannon memory restore` brings it back.", note, as_json)
 
 
-def _restorable() -> list[Forgotten]:
-    project = find_project()
-    folders = [folder for folder, _ in note_folders(project, load_config(project))]
-    return [f for f in forgotten_notes() if any(map(f.origin.is_relative_to, folders))]
-
-
-@click.command()
-@click.argument("note_id", metavar="ID")
-@json_option
-def restore(note_id: str, as_json: bool) -> None:
-    """Bring back a forgotten note, or the text that a note had before it was replaced."""
-    disabled = load_config().strings("memory.disabled")
-    bare_id = note_id.partition(":")[2] if note_id.partition(":")[0] in get_args(Scope) else note_id
-    if note_id in disabled:
-        set_user_option("memory.disabled", [i for i in disabled if i != note_id] or None)
-        note = _find(note_id)
-    elif found := next((f for f in _restorable() if f.note.id == bare_id), None):
-        restore_note(found)
-        note = load_notes(find_project()).by_path.get(found.origin, found.note)
-    else:
-        raise UserError(
-            f"There is nothing to restore for {note_id!r}.",
-            fix="See `shannon memory list --forgotten`.",
-        )
-    _report(f"Restored {note.id}.", note, as_json)
-
-
-COMMANDS = (add, list_notes, show, edit, pin, forget, restore)
+COMMANDS = (add, list_notes, show, edit, pin, forget)

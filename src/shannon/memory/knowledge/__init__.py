@@ -1,0 +1,1 @@
+"""The knowledge base: active context, work log, learnings, and a page for each project."""

@@ -1,0 +1,99 @@
+"""What a session has been doing, read from its trail of `work` entries in the ledger."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from shannon.core.events import ToolFinished
+from shannon.core.outcome import Entry
+from shannon.core.text import one_line
+from shannon.memory.briefing import Item
+
+KIND = "work"
+PROMPT, CHANGED, COMMITTED, UPDATED, CHECKED, OWED = (
+    "prompt", "changed", "committed", "updated", "checked", "owed",
+)  # fmt: skip
+_TASKS_RESET, _TASK, _TASK_STATUS = "tasks reset", "task", "task status"
+_SUBSTANTIVE_CHANGES = 3
+_QUIET_PROMPTS = 5
+_HEADING = "Work in progress before the compaction:"
+
+
+def step(what: str, detail: str = "", task: str = "") -> Entry:
+    return Entry(KIND, what, digest=task, detail=detail)
+
+
+def task_steps(event: ToolFinished) -> Iterator[Entry]:
+    call = event.call
+    if call.name == "TodoWrite" and isinstance(todos := call.input.get("todos"), list):
+        yield step(_TASKS_RESET)
+        for number, todo in enumerate(todos):
+            if isinstance(todo, dict) and todo.get("status") != "completed":
+                yield step(_TASK, str(todo.get("content", "")), f"todo {number}")
+    elif call.name == "TaskCreate":
+        made = event.response.get("task") if isinstance(event.response, dict) else None
+        yield step(
+            _TASK, call.text("subject"), str(made.get("id") if isinstance(made, dict) else call.id)
+        )
+    elif call.name == "TaskUpdate":
+        yield step(_TASK_STATUS, call.text("status"), str(call.input.get("taskId")))
+
+
+def hand_over(trail: Sequence[Entry]) -> Iterator[Item]:
+    tasks: dict[str, str] = {}
+    for entry in trail:
+        if entry.subject == _TASKS_RESET:
+            tasks.clear()
+        elif entry.subject == _TASK:
+            tasks[entry.digest] = entry.detail
+        elif entry.subject == _TASK_STATUS and entry.detail in ("completed", "deleted"):
+            tasks.pop(entry.digest, None)
+    requests = [entry.detail for entry in trail if entry.subject == PROMPT and entry.detail]
+    files = dict.fromkeys(entry.detail for entry in reversed(trail) if entry.subject == CHANGED)
+    for title, lines in (
+        ("The user's latest requests, oldest first", requests[-5:]),
+        ("Open tasks", list(tasks.values())[:20]),
+        ("Files being changed", list(files)[:20]),
+    ):
+        if lines:
+            text = "\n".join([f"{title}:", *(f"- {one_line(line, 500)}" for line in lines)])
+            yield Item(f"handover:{title}", text, _HEADING, urgent=True)
+
+
+def update_is_due(trail: Sequence[Entry]) -> bool:
+    """After real work in this very turn, with no update since, and not soon after the last check."""
+    steps = [entry.subject for entry in trail]
+
+    def since(*marks: str) -> list[str]:
+        return steps[max((n + 1 for n, name in enumerate(steps) if name in marks), default=0) :]
+
+    this_turn, unrecorded = since(PROMPT), since(UPDATED, CHECKED, OWED)
+    checked_lately = (CHECKED in steps or OWED in steps) and since(CHECKED, OWED).count(
+        PROMPT
+    ) < _QUIET_PROMPTS
+    return (
+        (CHANGED in this_turn or COMMITTED in this_turn)
+        and UPDATED not in this_turn
+        and (COMMITTED in unrecorded or unrecorded.count(CHANGED) >= _SUBSTANTIVE_CHANGES)
+        and not checked_lately
+    )
+
+
+def checklist_is_owed(trail: Sequence[Entry]) -> bool:
+    marks = [entry.subject for entry in trail if entry.subject in (OWED, CHECKED, UPDATED)]
+    return marks[-1:] == [OWED]
+
+
+def context_in_use(transcript: Path) -> tuple[int, float]:
+    """The tokens of the latest request in a Claude Code transcript, and its time. Zeros if unknown."""
+    with suppress(OSError, ValueError, LookupError, TypeError), transcript.open("rb") as file:
+        file.seek(max(0, file.seek(0, 2) - 48_000))
+        tail = file.read()
+        at = tail.rindex(b'"type":"assistant"')
+        record = json.loads(tail[tail.rindex(b"\n", 0, at) : tail.index(b"\n", at)])
+        usage = record["message"]["usage"]
+        tokens = sum(value for key, value in usage.items() if key.endswith("input_tokens"))
+        return tokens, datetime.fromisoformat(record["timestamp"]).timestamp()
+    return 0, 0

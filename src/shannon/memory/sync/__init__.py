@@ -1,0 +1,1 @@
+"""Sync through git, with merges that need nobody."""
