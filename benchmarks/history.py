@@ -18,7 +18,7 @@ from shannon.history.model import Turn
 from shannon.history.schema import new_id
 from shannon.history.search import search
 from shannon.history.store import History
-from tests.support.conversations import json_lines, row
+from tests.support.histories import json_lines, row
 from tests.support.user import User
 
 SMALL = 100

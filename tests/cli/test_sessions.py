@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import pytest
 
 from shannon.core.paths import claude_project_dir
-from tests.support.conversations import (
+from tests.support.histories import (
     MADE_UP_KEY,
     exchanges,
     files_holding,

@@ -15,7 +15,7 @@ from shannon.history.rewind import plan_rewind
 from shannon.history.search import search
 from shannon.history.snapshots import list_snapshots, take_snapshot
 from shannon.history.store import LockedError
-from tests.support.conversations import (
+from tests.support.histories import (
     MODEL,
     assert_valid,
     converse,

@@ -12,7 +12,7 @@ from shannon.history.messages import Usage
 from shannon.history.search import search
 from shannon.history.snapshots import markdown_of
 from shannon.history.transcripts import Call, Compaction, Prompt, Reply, read_steps
-from tests.support.conversations import (
+from tests.support.histories import (
     assert_valid,
     converse,
     exchanges,

@@ -13,7 +13,7 @@ from shannon.history.outline import outline
 from shannon.history.request import build_messages
 from shannon.history.search import search
 from shannon.history.store import BusyError
-from tests.support.conversations import MODEL, assert_valid, converse, prompts, sent_text
+from tests.support.histories import MODEL, assert_valid, converse, prompts, sent_text
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from shannon.core.errors import UserError
 from shannon.history import checkpoints, journal, operations
 from shannon.history.checkpoints import Checkpoints
 from shannon.history.rewind import plan_rewind
-from tests.support.conversations import MADE_UP_KEY, files_holding, prompts
+from tests.support.histories import MADE_UP_KEY, files_holding, prompts
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from shannon.history.messages import user as said
 from shannon.history.request import NO_RESULT
 from shannon.history.search import search
 from shannon.history.store import BusyError, History
-from tests.support.conversations import (
+from tests.support.histories import (
     MADE_UP_KEY,
     MODEL,
     assert_valid,

@@ -77,7 +77,7 @@ class ActiveTurn:
     def begin(self, prompt: Message) -> None:
         store, conversation = self.harness.store, self.conversation
         if conversation.session is None:
-            parent = conversation.parent and conversation.parent.session
+            parent = conversation.parent.session if conversation.parent else None
             conversation.session = store.create(self.project, self.cwd, child_of=parent).id
         self.session = conversation.session
         self.head = store.idle(self.session).head

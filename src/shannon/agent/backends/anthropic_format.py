@@ -44,7 +44,7 @@ def block_to_wire(block: Block) -> dict[str, Any]:
         case ToolUse(id, name, input):
             return {"type": "tool_use", "id": id, "name": name, "input": dict(input)}
         case ToolResult(call_id, text, failed, images):
-            parts = [block_to_wire(part) for part in (Text(text or "Image."), *images)]
+            parts = [block_to_wire(Text(text or "Image.")), *map(block_to_wire, images)]
             result = {"type": "tool_result", "tool_use_id": call_id, "is_error": failed}
             return result | {"content": parts if images else text}
         case Context():

@@ -58,7 +58,7 @@ class StubBackend(Backend):
 def _calls_in(prompt: str, tools: Sequence[Json]) -> Iterator[ToolUse]:
     names = {tool["name"].lower(): tool["name"] for tool in tools}
     for found in _CALL.finditer(prompt):
-        typed = found["tool"] or "bash"
+        typed: str = found["tool"] or "bash"
         name = names.get(typed.lower(), typed)
         text = (found["command"] or found["input"]).strip()
         as_command = name == "Bash" and not text.startswith('{"')
