@@ -78,10 +78,15 @@ class Daemon:
                 kind, version, *fields = stream.read(int(stream.read(8))).split(b"\0")
                 # If the client has given up and runs the engine itself, this send fails.
                 link.sendall(greeting := self._greet(version))
+                env = {k: v for k, _, v in (os.fsdecode(f).partition("=") for f in fields)}
                 if greeting == b"+" and kind.startswith(b"hook "):
-                    env = {k: v for k, _, v in (os.fsdecode(f).partition("=") for f in fields)}
                     answer = answer_hook(self._engine, stream.read(), env, kind[5:].decode())
                     link.sendall(answer + b"\n")
+                elif greeting == b"+" and kind == b"mcp":
+                    from shannon.claude.mcp_server import serve_in_background
+
+                    # It does not keep the daemon up: the relay finds the next one.
+                    serve_in_background(link.dup(), self._engine, env)
         except (ConnectionError, TimeoutError, ValueError):
             pass
         except Exception as error:
