@@ -20,7 +20,7 @@ _MAX_PATH = 4096
 
 _STREAM = re.compile(r"/dev/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd/[0-9]+)")
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/.*")
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:/+")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://+|(?:https?|ftps?):/", re.IGNORECASE)
 _HOST_NAME = re.compile(r"[\w.:-]+")
 _COULD = {"read": Could.READ, "write": Could.WRITE, "delete": Could.DELETE}
 

@@ -13,7 +13,7 @@ from shannon.effects.programs.variables import check_assignment
 from shannon.effects.shell import syntax
 from shannon.effects.shell.builtins import BUILTINS, Call, assign
 from shannon.effects.shell.expansion import Expander
-from shannon.effects.shell.lexer import MAX_NESTING
+from shannon.effects.shell.lexer import MAX_NESTING, TOO_DEEP
 from shannon.effects.shell.parser import parse
 from shannon.effects.shell.redirects import Streams, open_streams
 from shannon.effects.shell.state import ARGUMENTS, Result, State, either_way, merge, widen
@@ -35,7 +35,9 @@ class Interpreter:
 
     def shell(self, code: str, arguments: Sequence[str], surroundings: Surroundings) -> str:
         """Read `code` as a new shell would. The arguments start with `$0`."""
-        variables = {name: (value,) for name, value in surroundings.environment.items()}
+        variables: dict[str, tuple[str, ...]] = {
+            name: (value,) for name, value in surroundings.environment.items()
+        }
         variables |= {"0": tuple(arguments[:1]) or (NAME,), ARGUMENTS: tuple(arguments[1:])}
         start = State(
             surroundings.cwd,
@@ -64,6 +66,8 @@ class Interpreter:
         self.trace.piece = piece
         if problem:
             self.trace.unknown(f"it cannot be read as bash: {problem}", unread=True, code=code)
+        if problem == TOO_DEEP:
+            raise TooLongError
         return result
 
     def _deeper(self, node: syntax.Command, states: list[State], stdin: str | None) -> Result:

@@ -21,6 +21,7 @@ from shannon.effects.shell.syntax import (
 )
 
 MAX_NESTING = 32
+TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
 
 _PLAIN = re.compile(r"""[^ \t\n|&;()<>\\'"$`]+""")
 _PLAIN_IN_BRACES = re.compile(r"""[^}\\'"$`<>]+|[<>](?!\()""")
@@ -31,6 +32,7 @@ _BRACED_NAME = re.compile(r"([#!](?=[\w@*]))?([A-Za-z_]\w*|[0-9]+|[@*#?$!-])", r
 _OPERATOR = re.compile(r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|[@:*]")
 _ANSI_STRING = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
+_QUOTED_EXPANSION = re.compile(r"""\$?'.*[$`"}]""", re.DOTALL)
 _BRACKETS = {"(": re.compile(r"[()]"), "[": re.compile(r"[\[\]]")}
 
 
@@ -60,7 +62,7 @@ class Lexer(ABC):
     def descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_NESTING:
-            self.fail(f"it is nested more than {MAX_NESTING} deep")
+            self.fail(TOO_DEEP)
 
     def nested(self, text: str) -> Self:
         lexer = type(self)(text, self.depth)
@@ -196,7 +198,7 @@ class Lexer(ABC):
             level += 1 if bracket[0] == opening else -1
             if level == 0:
                 return bracket.start()
-        self.fail(f"a {opening} is not closed")
+        raise ShellSyntaxError(f"a {opening} is not closed")
 
     def _parenthesised(self) -> Script:
         outer_heredocs, self.heredocs = self.heredocs, []
@@ -246,10 +248,9 @@ class Lexer(ABC):
                 self.at = plain.end()
             elif not self._special(parts):
                 return tuple(parts)
-            elif quoted and self.text.startswith(("'", "$'"), start):
+            elif quoted and _QUOTED_EXPANSION.match(self.text, start, self.at):
                 # Whether these quotes protect anything depends on the operator and on the version.
-                if re.search(r'[$`"}]', self.text[start + 1 : self.at]):
-                    self.fail('single quotes inside "${...}" hold an expansion')
+                self.fail('single quotes inside "${...}" hold an expansion')
 
     def read_heredocs(self) -> None:
         """Read the bodies that the line just ended has promised."""

@@ -207,13 +207,14 @@ class Parser(Lexer):
                 return self._case(start)
             case "[[":
                 return self._test(start)
-        self.fail(f"`{keyword.strip()}` is unexpected" if keyword.strip() else "it ends too early")
+        found = keyword.strip()
+        raise ShellSyntaxError(f"`{found}` is unexpected" if found else "it ends too early")
 
     def _calculation(self, expression: str) -> Test:
         return Test([(Arithmetic(self.nested(expression).quoted_text()),)], f"(({expression}))")
 
     def _if(self) -> If:
-        branches = []
+        branches: list[tuple[Script, Script]] = []
         while not branches or self._take("elif"):
             branches.append((self._block("then"), self._body("elif", "else", "fi")))
         otherwise = self._body("fi") if self._take("else") else None

@@ -1,0 +1,7 @@
+"""Always ask before an action."""
+
+from shannon.cli.ruling import rule_command
+
+command = rule_command(
+    "ask", "Always ask before the action that RULE names.", ("git push", ":tool mcp__github__*")
+)

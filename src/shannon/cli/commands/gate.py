@@ -1,0 +1,124 @@
+"""See what the gate would decide for a command, and which rule would allow it."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from shannon.cli.console import Record, field, json_option, run_batch, say, say_json, warn
+from shannon.cli.ruling import RULE_WORDS
+from shannon.core.errors import UserError
+from shannon.core.events import ToolCall
+from shannon.core.outcome import Verdict
+from shannon.core.project import Project, find_project
+from shannon.core.text import one_line
+from shannon.effects.model import Effect
+from shannon.effects.reader import read_effects
+from shannon.guard.gate.gate import Gate
+from shannon.guard.gate.ruling import Finding, Ground, Ruling
+from shannon.guard.gate.sources import load_gate, with_rules
+from shannon.guard.gate.suggest import suggest_rules
+
+_COLOURS = {Verdict.ALLOW: "green", Verdict.ASK: "yellow", Verdict.DENY: "red"}
+_rule_option = click.option(
+    "--rule", "rules", multiple=True, metavar="RULE", help="As if you had this rule too."
+)
+
+
+@click.group("gate")
+def command() -> None:
+    """See what the gate would decide. Nothing is run."""
+
+
+@command.command(context_settings=RULE_WORDS)
+@click.argument("words", metavar="COMMAND", nargs=-1)
+@_rule_option
+@click.option("--batch", is_flag=True, help='Answer {"command", "cwd", "rules"} lines.')
+@json_option
+def check(words: tuple[str, ...], rules: tuple[str, ...], batch: bool, as_json: bool) -> None:
+    """Show each piece of COMMAND, its verdict and the rule that decided.
+
+    \b
+        shannon gate check 'make && rm -rf build'
+        shannon gate check --rule 'deny rm -r' 'ls | xargs rm -rf'
+    """
+    if batch:
+        run_batch(lambda record: _answer(record, rules))
+        return
+    # Options may also follow a command that is given as one word.
+    if words[1:] == ("--json",):
+        words, as_json = words[:1], True
+    gate, effects = _read(words, rules)
+    ruling = gate.decide(effects)
+    if as_json:
+        say_json(_as_data(ruling))
+        return
+    for text, verdict, findings in ruling.pieces():
+        say(f"{verdict!s:<6}{one_line(text, 200)}", fg=_COLOURS[verdict])
+        for why in dict.fromkeys(finding.why for finding in _telling(findings, verdict)):
+            say(f"        {why}")
+    in_claude = "Claude Code decides" if ruling.opinion is None else str(ruling.opinion)
+    say(f"\nIn the harness: {ruling.verdict!s}. In Claude Code: {in_claude}.")
+
+
+@command.command(context_settings=RULE_WORDS)
+@click.argument("words", metavar="COMMAND", nargs=-1)
+@_rule_option
+def suggest(words: tuple[str, ...], rules: tuple[str, ...]) -> None:
+    """Print the narrowest rules that would allow COMMAND, one a line."""
+    gate, effects = _read(words, rules)
+    ruling = gate.decide(effects)
+    if ruling.verdict is Verdict.ALLOW:
+        warn("That is allowed already.")
+    elif proposed := suggest_rules(gate, effects):
+        say("\n".join(proposed))
+    else:
+        raise UserError(
+            f"No new rule can allow that.\n{ruling.reason(ruling.verdict)}",
+            fix="Spell the command out, or take back a rule with `shannon rules remove`.",
+        )
+
+
+def _read(words: tuple[str, ...], rules: tuple[str, ...]) -> tuple[Gate, tuple[Effect, ...]]:
+    if not words:
+        raise UserError("No command was given.", fix="Give it in quotes, as in 'rm -rf build'.")
+    project = find_project()
+    gate = with_rules(load_gate(project), rules)
+    for problem in gate.problems:
+        warn(str(problem))
+    call = ToolCall("Bash", {"command": words[0] if len(words) == 1 else shlex.join(words)})
+    return gate, read_effects(call, Path.cwd(), project)
+
+
+def _answer(record: Record, common: tuple[str, ...]) -> Record:
+    call = ToolCall("Bash", {"command": field(record, "command", str)})
+    folder, rules = field(record, "cwd", str, "."), field(record, "rules", list, [])
+    if not all(isinstance(rule, str) for rule in rules):
+        raise UserError('"rules" holds something that is not text.', fix="Give a list of rules.")
+    if not folder.isprintable():
+        raise UserError('"cwd" is not a path.', fix="Name the project's folder.")
+    root = Path(os.path.realpath(folder))
+    gate = load_gate(Project(root, root), (*common, *rules))
+    if wrong := next((p for p in gate.problems if p.place.endswith("this run")), None):
+        raise UserError(f"{wrong.place}: {wrong.problem}", fix=wrong.fix)
+    return {"verdict": str(gate.decide(read_effects(call, root, Project(root, root))).verdict)}
+
+
+def _telling(findings: list[Finding], verdict: Verdict) -> list[Finding]:
+    found = [finding for finding in findings if finding.verdict is verdict]
+    return [finding for finding in found if finding.ground is not Ground.HARMLESS] or found[-1:]
+
+
+def _as_data(ruling: Ruling) -> Record:
+    pieces = [
+        {
+            "piece": text,
+            "verdict": str(verdict),
+            "why": list(dict.fromkeys(f.why for f in _telling(found, verdict))),
+            "rules": list(dict.fromkeys(f.rule.text for f in _telling(found, verdict) if f.rule)),
+        }
+        for text, verdict, found in ruling.pieces()
+    ]
+    opinion = None if ruling.opinion is None else str(ruling.opinion)
+    return {"verdict": str(ruling.verdict), "claude_code": opinion, "pieces": pieces}

@@ -1,0 +1,176 @@
+"""Patterns for programs, with their subcommands, flags and arguments."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from shannon.effects import holes
+from shannon.effects.model import Option, Run
+from shannon.effects.patterns.paths import includes, matcher
+from shannon.effects.programs.arguments import Arguments, read_arguments
+from shannon.effects.programs.launch import program_name
+from shannon.effects.programs.table import Table
+
+
+class Fit(IntEnum):
+    NO = 0
+    MAYBE = 1
+    """It depends on something that the command does not spell out."""
+    YES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class CommandPattern:
+    program: str
+    words: tuple[str, ...] = ()
+    subcommands: int = 0
+    options: tuple[Option, ...] = ()
+    any_flags: bool = False
+    via: CommandPattern | None = None
+    """The wrapper that must have started it."""
+
+    def covers(self, run: Run) -> bool:
+        """As an allow: words by position, and every flag accounted for."""
+        if self.program != run.program and (run.wrapper or not matcher(self.program)(run.program)):
+            return False
+        if len(run.words) < len(self.words) or not all(map(_is, self.words, run.words)):
+            return False
+        if not all(any(_same(mine, o) for o in run.options) for mine in self.options):
+            return False
+        if self.via and not (run.via and self.via.covers(run.via)):
+            return False
+        named = {option.name for option in self.options}
+        # Even with `*`, a flag that the rule gives a value must not come again with another.
+        due = (option for option in run.options if option.name in named or not self.any_flags)
+        if not all(any(_same(mine, option) for mine in self.options) for option in due):
+            return False
+        return self.any_flags or not _may_hide_flag(run)
+
+    def fit(self, run: Run, table: Table) -> Fit:
+        """As a deny, an ask or a trigger: if its words are present after the program."""
+        fixed = min(self.subcommands, run.subcommands)
+        fit = min(map(_word_fit, self.words[:fixed], run.words), default=Fit.YES)
+        if fit and self.via:
+            wrappers = (w for w in _wrappers(run) if self.via.program == known_name(w, table))
+            fit = min(fit, max((self.via.fit(w, table) for w in wrappers), default=Fit.NO))
+        if not fit:
+            return fit
+        named = {option.name for option in self.options}
+        # To a program that is not understood, `--key value` and `--key=value` may be one.
+        present = [
+            *run.words[fixed:],
+            *(o.value for o in run.options if o.value and o.name in named),
+        ]
+        for word in self.words[fixed:]:
+            fit = min(fit, max((_word_fit(word, found) for found in present), default=Fit.NO))
+        for option in self.options:
+            fit = min(fit, self._option_fit(option, run, table))
+        return fit
+
+    def _option_fit(self, mine: Option, run: Run, table: Table) -> Fit:
+        names = [mine.name]
+        if run.subcommands > self.subcommands:
+            argv = (run.argv[0], *run.words[: run.subcommands], mine.name)
+            names += [option.name for option in read_arguments(argv, table, in_rule=True).options]
+        fit = Fit.MAYBE if _may_hide_flag(run) else Fit.NO
+        for option in run.options:
+            if any(matcher(name)(option.name) for name in names):
+                if mine.value is None:
+                    return Fit.YES
+                values = run.words if option.value is None else (option.value,)
+                fit = max([fit, *(_word_fit(mine.value, value) for value in values)])
+            elif not holes.is_known(option.name) or (not run.listed and _hides(option, mine)):
+                fit = max(fit, Fit.MAYBE)
+        return fit
+
+    def lies_in(self, other: object) -> bool:
+        if not isinstance(other, CommandPattern) or not includes(other.program, self.program):
+            return False
+        return (
+            len(self.words) >= len(other.words)
+            and all(map(includes, other.words, self.words))
+            and all(any(_implies(mine, o) for mine in self.options) for o in other.options)
+            and (other.via is None or (self.via is not None and self.via.lies_in(other.via)))
+        )
+
+    def is_narrower(self, other: object) -> bool:
+        return isinstance(other, CommandPattern) and self.lies_in(other) and not other.lies_in(self)
+
+
+def known_name(run: Run, table: Table) -> str:
+    """`rm` wherever the file is."""
+    name = run.program.rpartition("/")[2]
+    return name if name == run.program else table.program(name) or name
+
+
+def _wrappers(run: Run) -> list[Run]:
+    return [run.via, *_wrappers(run.via)] if run.via else []
+
+
+def _is(glob: str, word: str) -> bool:
+    return word == glob or bool(matcher(glob)(word))
+
+
+def _same(mine: Option, option: Option) -> bool:
+    return _is(mine.name, option.name) and (
+        mine.value is None or _is(mine.value, option.value or "")
+    )
+
+
+def _implies(mine: Option, other: Option) -> bool:
+    return mine.name == other.name and includes(other.value or "*", mine.value or "*")
+
+
+def _hides(option: Option, mine: Option) -> bool:
+    """Whether `-xf` may be a cluster that holds the rule's `-f`."""
+    short = not option.name.startswith("--") and not mine.name.startswith("--")
+    return short and len(option.name) <= 5 and set(mine.name) <= set(option.name)
+
+
+def _may_hide_flag(run: Run) -> bool:
+    return not run.wrapper and any(
+        holes.is_open(word[:1]) or holes.WORDS in word for word in run.words
+    )
+
+
+def _word_fit(glob: str, word: str) -> Fit:
+    if _is(glob, word) or ("/" in word and _is(os.path.normpath(glob), os.path.normpath(word))):
+        return Fit.YES
+    if holes.is_known(word):
+        return Fit.NO
+    return Fit.MAYBE if holes.is_open(word) or matcher(holes.as_glob(word))(glob) else Fit.NO
+
+
+def command_patterns(
+    argv: Sequence[str], any_flags: bool, root: str, table: Table
+) -> list[CommandPattern]:
+    """The command as written and, if it starts another, that one in its own right."""
+    arguments = read_arguments(argv, table, in_rule=True)
+    pattern = CommandPattern(
+        program_name(os.path.expanduser(argv[0]), arguments.program, root, root),
+        (*arguments.subcommands, *arguments.operands),
+        0 if arguments.unsure else len(arguments.subcommands),
+        tuple(arguments.options),
+        any_flags,
+    )
+    inner = _inner_command(arguments)
+    if not inner or not inner[0].strip("*"):
+        return [pattern]
+    own_words = pattern.words[: len(arguments.subcommands)]
+    wrapper = replace(pattern, words=own_words, any_flags=True)
+    started = command_patterns(inner, any_flags, root, table)
+    return [pattern, *(replace(each, via=each.via or wrapper) for each in started)]
+
+
+def _inner_command(arguments: Arguments) -> list[str]:
+    entry = arguments.entry
+    if entry.handler == "python":
+        modules = [o.value for o in arguments.options if o.name == "-m" and o.value]
+        return [modules[0], *arguments.operands] if modules else []
+    if entry.handler == "xargs":
+        return arguments.operands
+    starts = (i for i, role in enumerate(entry.roles) if role in ("command", "package"))
+    return arguments.operands[next(starts, len(arguments.operands)) :]

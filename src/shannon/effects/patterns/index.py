@@ -1,0 +1,163 @@
+"""Finds the patterns that match an effect, without trying each of them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+
+from shannon.effects.disk import WILDCARD
+from shannon.effects.model import Delete, Effect, Reach, Read, Run, Touch, Use, Write
+from shannon.effects.patterns.commands import CommandPattern, Fit, known_name
+from shannon.effects.patterns.expressions import Expression, Search, any_of, spellings
+from shannon.effects.patterns.names import HostPattern, ToolPattern
+from shannon.effects.patterns.paths import Glob, PathPattern, fold, matcher
+from shannon.effects.programs.table import Table
+
+Pattern = CommandPattern | Expression | PathPattern | HostPattern | ToolPattern
+Owner = TypeVar("Owner")
+ACCESS = {Read: "read", Write: "write", Delete: "delete"}
+
+
+class Hit(NamedTuple, Generic[Owner]):
+    owner: Owner
+    pattern: Pattern
+    certain: bool = True
+
+
+class PatternIndex(Generic[Owner]):
+    """With `grants`, patterns match as an allow does; otherwise as a deny, an ask or a trigger."""
+
+    def __init__(
+        self, patterns: Iterable[tuple[Owner, Pattern]], table: Table, *, grants: bool
+    ) -> None:
+        self._table = table
+        self._grants = grants
+        self._commands: dict[str, list[tuple[Owner, CommandPattern]]] = defaultdict(list)
+        self._hosts: dict[str, list[tuple[Owner, HostPattern]]] = defaultdict(list)
+        self._paths: dict[str, list[tuple[Owner, PathPattern]]] = defaultdict(list)
+        self._tools: list[tuple[Owner, ToolPattern]] = []
+        self._expressions: list[tuple[Owner, Expression]] = []
+        self.paths: list[tuple[Owner, PathPattern]] = []
+        for owner, pattern in patterns:
+            match pattern:
+                case CommandPattern():
+                    self._commands[_key(pattern.program.rpartition("/")[2])].append(
+                        (owner, pattern)
+                    )
+                case HostPattern():
+                    self._hosts[_key(pattern.glob.rpartition("*.")[2])].append((owner, pattern))
+                case PathPattern():
+                    self._paths[_path_key(pattern.glob)].append((owner, pattern))
+                    self.paths.append((owner, pattern))
+                case ToolPattern():
+                    self._tools.append((owner, pattern))
+                case Expression():
+                    self._expressions.append((owner, pattern))
+
+    def hits(self, effect: Effect) -> list[Hit[Owner]]:
+        match effect:
+            case Run():
+                return [*self._runs(effect), *self._searches(effect), *self._files(effect)]
+            case Read() | Write() | Delete():
+                return list(self._touches(effect)) if self.paths else []
+            case Reach():
+                labels = effect.host.split(".")
+                keys = ("*", *(".".join(labels[start:]) for start in range(len(labels))))
+                found = (each for key in keys for each in self._hosts.get(key, ()))
+                return [Hit(owner, pattern) for owner, pattern in found if pattern.matches(effect)]
+            case Use():
+                name = effect.tool.lower()
+                return [Hit(owner, p) for owner, p in self._tools if matcher(p.glob)(name)]
+        return []
+
+    def _runs(self, run: Run) -> Iterator[Hit[Owner]]:
+        name, script = known_name(run, self._table), run.file.name if run.file else ""
+        for key in dict.fromkeys((name, run.program.rpartition("/")[2], script, "*")):
+            for owner, pattern in self._commands.get(key, ()):
+                if self._grants:
+                    if pattern.covers(run):
+                        yield Hit(owner, pattern)
+                elif _names_program(pattern.program, run, name) and (
+                    fit := pattern.fit(run, self._table)
+                ):
+                    yield Hit(owner, pattern, fit is Fit.YES)
+
+    @cached_property
+    def _any_linear(self) -> Search:
+        return any_of(pattern for _, pattern in self._expressions if pattern.linear)
+
+    def _searches(self, run: Run) -> Iterator[Hit[Owner]]:
+        if not self._expressions:
+            return
+        texts = spellings(run)[: 1 if self._grants else None]
+        promising = [text for text in texts if self._any_linear(text)]
+        ran_away = False
+        for owner, pattern in self._expressions:
+            if pattern.linear and not promising:
+                continue
+            try:
+                if ran_away and not pattern.linear:
+                    raise TimeoutError
+                found = any(map(pattern.search, promising if pattern.linear else texts))
+            except TimeoutError:
+                ran_away = True
+                yield Hit(owner, pattern, False)
+                continue
+            # What only matches the inner command does not name `sudo`.
+            if found and not (self._grants and run.wrapper and run.program not in pattern.source):
+                yield Hit(owner, pattern)
+
+    def _files(self, run: Run) -> Iterator[Hit[Owner]]:
+        # An interpreter's own flags could load other code than the script.
+        flagged = "/" not in run.program and "".join(run.argv[1:2]).startswith("-")
+        if run.file and not (self._grants and flagged):
+            yield from (Hit(*each) for each in self._covering(str(run.file), "exec"))
+
+    def _touches(self, effect: Touch) -> Iterator[Hit[Owner]]:
+        path, access = str(effect.path), ACCESS[type(effect)]
+        if self._grants:
+            yield from (Hit(*each) for each in self._covering(path, access))
+            if wanted := [name for name in effect.only if not name.startswith("!")]:
+                globs = [Glob(path, ("**", fold(name))) for name in wanted]
+                for owner, pattern in self.paths:
+                    if access in pattern.accesses and all(map(pattern.glob.includes, globs)):
+                        yield Hit(owner, pattern)
+            return
+        lists = isinstance(effect, Read) and effect.names_only
+        for place in (path, str(effect.link)) if effect.link else (path,):
+            for owner, pattern in self._covering(place, access):
+                if not lists or _hides_names(pattern.glob, place):
+                    yield Hit(owner, pattern)
+
+    def _covering(self, path: str, access: str) -> Iterator[tuple[Owner, PathPattern]]:
+        for key in dict.fromkeys(("*", *fold(path).split("/"))):
+            for owner, pattern in self._paths.get(key, ()):
+                if access in pattern.accesses and pattern.glob.covers(path):
+                    yield owner, pattern
+
+
+def _key(name: str) -> str:
+    return "*" if WILDCARD.search(name) else name
+
+
+def _path_key(glob: Glob) -> str:
+    """A name that every matching path has in it."""
+    if glob.by_name:
+        return _key(glob.rest[-1])
+    plain = [name for name in glob.rest if not WILDCARD.search(name)]
+    return plain[-1] if plain else fold(glob.base).rpartition("/")[2]
+
+
+def _names_program(glob: str, run: Run, name: str) -> bool:
+    if "/" not in glob:
+        return any(map(matcher(glob), (name, run.file.name) if run.file else (name,)))
+    if matcher(glob)(run.program):
+        return True
+    return bool(run.file and matcher("*" + glob.removeprefix("."))(str(run.file)))
+
+
+def _hides_names(glob: Glob, path: str) -> bool:
+    """Names belong to their folder: `deny :read .env` does not stop `ls .env`."""
+    folder = path if os.path.isdir(path) else os.path.dirname(path)
+    return glob.covers(folder) and not (glob.contents and folder == glob.base)

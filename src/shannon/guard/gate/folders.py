@@ -1,0 +1,85 @@
+"""What an effect on a whole folder meets inside it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from shannon.effects.disk import is_within, walk
+from shannon.effects.model import Touch, Write
+from shannon.effects.patterns.paths import Glob, matcher
+
+MAX_ENTRIES = 50_000
+
+
+class Held(NamedTuple):
+    path: str
+    certain: bool
+    """It is there, and nothing in the command leaves it out."""
+
+
+class TooLargeError(Exception):
+    """The folder has too much in it to look through."""
+
+
+class Selection:
+    """Which paths below its folder a recursive effect reaches."""
+
+    def __init__(self, effect: Touch) -> None:
+        self.folder = str(effect.path)
+        self.wanted = [name for name in effect.only if not name.startswith("!")]
+        self._unwanted = [matcher(name[1:]) for name in effect.only if name.startswith("!")]
+        self._creates = isinstance(effect, Write)
+
+    def find(self, globs: Sequence[Glob]) -> Iterator[Held]:
+        """The paths that it reaches and that one of the globs covers."""
+        for base in dict.fromkeys(glob.base for glob in globs if not glob.rest):
+            if is_within(base, self.folder) and not any(map(self._skips, self._names(base))):
+                yield from self._at(base)
+        searches: dict[str, list[Glob]] = {}
+        for glob in globs:
+            if glob.rest:
+                below = not glob.by_name and is_within(glob.base, self.folder)
+                searches.setdefault(glob.base if below else self.folder, []).append(glob)
+        for start, group in searches.items():
+            if any(map(self._skips, self._names(start))):
+                continue
+            found: list[str] = []
+            for path in self._below(start):
+                if found and is_within(path, found[-1]):
+                    continue
+                if any(glob.covers(path) for glob in group):
+                    found.append(path)
+                    yield from self._at(path)
+
+    def names(self, glob: Glob) -> bool:
+        """Whether it picks out by name what a glob such as `.env` or `*.pem` is about."""
+        last = glob.rest[-1]
+        return any(
+            name.strip("*") and (matcher(last)(name) or matcher(name)(last)) for name in self.wanted
+        )
+
+    def _at(self, path: str) -> Iterator[Held]:
+        exists = os.path.lexists(path)
+        if self._selects(path):
+            if exists or self._creates:
+                yield Held(path, exists and not self._creates)
+        elif os.path.isdir(path):
+            inner = next(filter(self._selects, self._below(path)), None)
+            yield Held(inner or path, bool(inner) and not self._creates)
+
+    def _below(self, folder: str) -> Iterator[str]:
+        entries = walk(folder, lambda name: name == ".git" or self._skips(name))
+        yield from (entry.path for entry in islice(entries, MAX_ENTRIES))
+        if next(entries, None):
+            raise TooLargeError
+
+    def _names(self, path: str) -> list[str]:
+        return [name for name in path[len(self.folder) :].split("/") if name]
+
+    def _skips(self, name: str) -> bool:
+        return any(unwanted(name) for unwanted in self._unwanted)
+
+    def _selects(self, path: str) -> bool:
+        names = [name.lower() for name in self._names(path)]
+        return not self.wanted or any(any(map(matcher(w.lower()), names)) for w in self.wanted)

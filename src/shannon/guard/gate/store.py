@@ -1,0 +1,92 @@
+"""Files of rules: one rule a line, after a line that gives the format's version."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from shannon.core.errors import NewerFormatError, UserError
+from shannon.core.files import locked, read_text, write_atomic
+from shannon.core.paths import config_dir, run_dir
+from shannon.effects.notation import parse_rule
+
+VERSION = 1
+MAX_BYTES = 1_000_000
+FILE_NAME = "gate.rules"
+_VERSION_LINE = re.compile(r"version\s*=?\s*([0-9]{1,9})", re.IGNORECASE)
+
+
+def user_rules() -> Path:
+    return config_dir() / FILE_NAME
+
+
+def imported_rules() -> Path:
+    """Apart from the user's own, because an imported allow opens no hole in a deny."""
+    return config_dir() / "imported.rules"
+
+
+def project_rules(root: Path) -> Path:
+    return root / ".shannon" / FILE_NAME
+
+
+def read_rules(path: Path) -> str:
+    """Empty for a file that is not there. Raises UserError."""
+    try:
+        return read_text(path, limit=MAX_BYTES)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        problem = f"{path} cannot be read: {error.strerror}."
+        raise UserError(problem, fix="Check its owner and mode.") from error
+
+
+def rule_lines(text: str, origin: object) -> Iterator[tuple[int, str]]:
+    """Each line that should hold a rule, with its number."""
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if version := _VERSION_LINE.fullmatch(line):
+            if int(version[1]) > VERSION:
+                raise NewerFormatError(origin, version[1], VERSION)
+        elif line and not line.startswith("#"):
+            yield number, line
+
+
+def add_rule(rule: str, path: Path | None = None) -> bool:
+    """To the user's file by default. False if it was there already."""
+    return bool(add_rules([rule], path or user_rules()))
+
+
+def add_rules(rules: Iterable[str], path: Path) -> list[str]:
+    """Returns those that are new. If one is wrong, none is kept."""
+    tidy = dict.fromkeys(parse_rule(rule).text for rule in rules)
+    with locked(run_dir() / "rules.lock"):
+        text = read_rules(path).rstrip("\n") or f"version {VERSION}"
+        present = {_tidy(line) for _, line in rule_lines(text, path)}
+        new = [rule for rule in tidy if rule not in present]
+        if new:
+            _write(path, "\n".join((text, *new)) + "\n")
+    return new
+
+
+def remove_rule(rule: str, path: Path | None = None) -> bool:
+    """From the user's files by default. False if it was not there."""
+    wanted, removed = _tidy(rule), False
+    with locked(run_dir() / "rules.lock"):
+        for file in [path] if path else [user_rules(), imported_rules()]:
+            text = read_rules(file)
+            if gone := {n for n, line in rule_lines(text, file) if _tidy(line) == wanted}:
+                kept = (line for n, line in enumerate(text.split("\n"), 1) if n not in gone)
+                _write(file, "\n".join(kept))
+                removed = True
+    return removed
+
+
+def _write(path: Path, text: str) -> None:
+    if len(text.encode("utf-8", "replace")) > MAX_BYTES:
+        raise UserError(f"{path} would pass {MAX_BYTES:,} bytes.", fix="Remove some rules first.")
+    write_atomic(path, text)
+
+
+def _tidy(line: str) -> str:
+    try:
+        return parse_rule(line).text
+    except UserError:
+        return " ".join(line.split())

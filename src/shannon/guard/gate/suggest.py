@@ -1,0 +1,105 @@
+"""The narrowest rules that would allow a call."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from shannon.core.errors import UserError
+from shannon.core.outcome import Verdict
+from shannon.effects import holes
+from shannon.effects.model import Effect, Reach, Run, Touch, Unknown, Use
+from shannon.effects.patterns.index import ACCESS
+from shannon.effects.programs.arguments import read_arguments
+from shannon.guard.gate.gate import Gate
+from shannon.guard.gate.sources import path_word, with_rules
+from shannon.vault.redact import redact
+
+_MAX_RULES = 20
+_MAX_WORD = 80
+_ANY = "'*'"
+_SECRET_NAME = re.compile(r"token|secret|passw|pwd|key|auth|cookie|credential|user", re.IGNORECASE)
+
+
+def suggest_rules(gate: Gate, effects: Sequence[Effect]) -> list[str]:
+    """Empty if the call is allowed already, or if no rule can allow it."""
+    ruling = gate.decide(effects)
+    asked = [finding.effect for finding in ruling.findings if finding.verdict is Verdict.ASK]
+    if ruling.verdict is not Verdict.ASK or any(isinstance(e, Unknown) for e in asked):
+        return []
+    rules = list(dict.fromkeys(f"allow {a}" for effect in asked for a in _actions(effect, gate)))
+    if len(rules) > _MAX_RULES or any(redact(rule) != rule for rule in rules):
+        return []
+    try:
+        return rules if with_rules(gate, rules).decide(effects).verdict is Verdict.ALLOW else []
+    except UserError:
+        return []  # The call has something in it that the notation cannot spell.
+
+
+def _actions(effect: Effect, gate: Gate) -> Iterator[str]:
+    if isinstance(effect, Run):
+        yield _command(effect)
+    elif isinstance(effect, Reach):
+        yield f":{'send' if effect.sends else 'fetch'} {effect.host}"
+    elif isinstance(effect, Use):
+        yield f":tool {effect.tool}"
+    elif isinstance(effect, Touch):
+        folder = path_word(effect.path, gate.root)
+        wanted = [name for name in effect.only if not name.startswith("!")]
+        below = (
+            f"/**/{wanted[0]}" if len(wanted) == 1 and re.fullmatch(r"[\w*.-]+", wanted[0]) else ""
+        )
+        yield f":{ACCESS[type(effect)]} {folder.rstrip('/') + below if below else folder}"
+
+
+def _command(run: Run) -> str:
+    """The call as written, without its paths, hosts, prose and credentials."""
+    private = _private(run)
+    operands = {holes.shown(word) for word in run.words}
+    written: list[tuple[str, bool]] = []
+    for word in run.argv[1:]:
+        if word in private:
+            written.append((_ANY, word in operands))
+        elif word in operands or not word.startswith("-"):
+            written.append((_literal(word), word in operands))
+        else:
+            written += [(flag, False) for flag in _flags(word, run, private)]
+    kept = (i for i, (word, is_operand) in enumerate(written) if is_operand and word != _ANY)
+    last = max(kept, default=-1)
+    words = [word for i, (word, is_operand) in enumerate(written) if i <= last or not is_operand]
+    while words[-1:] in ([_ANY], ["--"]):
+        words.pop()
+    return " ".join((_literal(run.program), *words))
+
+
+def _private(run: Run) -> set[str]:
+    """The words and values that a rule leaves open."""
+    values = [option.value for option in run.options if option.value]
+    cleaned = redact(" ".join(run.argv))
+    private = {holes.shown(place) for place in run.places}
+    for word in (*run.words[run.subcommands :], *values):
+        prose = len(word) > _MAX_WORD or not word.isprintable() or " " in word
+        name, equals, _ = word.partition("=")
+        secret = word not in cleaned or (equals and _SECRET_NAME.search(name))
+        from_heredoc = "<<" in run.piece and not re.search(rf"[ =]{re.escape(word)} ", run.piece)
+        if prose or secret or from_heredoc or not holes.is_known(word):
+            private.add(holes.shown(word))
+    for flag, following in zip(run.argv, run.argv[1:], strict=False):
+        named = flag.startswith("-") and "=" not in flag and _SECRET_NAME.search(flag)
+        if named and not following.startswith("-"):
+            private.add(following)
+    return private | {o.value for o in run.options if o.value and _SECRET_NAME.search(o.name)}
+
+
+def _flags(word: str, run: Run, private: set[str]) -> list[str]:
+    for value in sorted(private, key=len, reverse=True):
+        attached = any(holes.shown(option.value or "") == value for option in run.options)
+        if value and attached and word.endswith(value):
+            return [_literal(word.removesuffix(value)) + "*"]
+    options = read_arguments((run.argv[0], *run.words[: run.subcommands], word)).options
+    if len(options) == len(word) - 1 > 1:
+        return [_literal(f"-{letter}") for letter in word[1:]]
+    return [_literal(word)]
+
+
+def _literal(word: str) -> str:
+    return shlex.quote(re.sub(r"[*?\[]", r"[\g<0>]", word))
