@@ -36,17 +36,27 @@ class Agent:
     ) -> None:
         self.harness = harness = Harness(cwd, options, resident=False)
         session = None if resume is None else harness.store.find(resume, harness.project).id
-        choice = harness.choose(backend, model, effort)
+        last = harness.choice_of(session) if session else None
+        choice = harness.choose(backend, model, effort, now=last)
         self.conversation = harness.conversation(session, choice=choice, listener=listener)
         self.conversation.rules += rules
         self.conversation.limits = limits or Limits()
         if asker:
             self.conversation.asker = lambda question: asyncio.to_thread(asker, question)
         self._runner = asyncio.Runner()
+        self._closed = False
 
     def ask(self, prompt: str, images: Sequence[Path] = ()) -> Result:
         """A failure does not raise: the result's `error` tells of it."""
         return self._runner.run(self.conversation.ask(prompt, images))
+
+    def switch(
+        self, backend: str | None = None, model: str | None = None, effort: str | None = None
+    ) -> None:
+        """From the next prompt on. What is not given stays, but for another backend's model."""
+        self.conversation.choice = self.harness.choose(
+            backend, model, effort, now=self.conversation.choice
+        )
 
     def compact(self, guidance: str = "", keep: int = 0) -> Result:
         async def compact() -> Result:
@@ -63,8 +73,10 @@ class Agent:
         return self._runner.run(self.harness.summarise(turns, guidance, self.conversation.choice))
 
     def close(self) -> None:
-        with self._runner:
-            self._runner.run(self.harness.close())
+        if not self._closed:
+            self._closed = True
+            with self._runner:
+                self._runner.run(self.harness.close())
 
     def __enter__(self) -> Self:
         return self

@@ -34,10 +34,15 @@ def choose(
     backend: str | None = None,
     model: str | None = None,
     effort: str | None = None,
+    now: Choice | None = None,
 ) -> Choice:
     """Fill in what is not given. A model may name its backend: `claude-code/opus`, `stub`."""
     usual, configured_model = _split(config.text("agent.backend"), config.text("agent.model"))
-    backend, model = _split(backend or "", model or "")
+    kept = now.backend if now and _may_serve(now.backend, model or "") else ""
+    backend, model = _split(backend or kept, model or "")
+    if now:
+        model = model or (now.model if backend == now.backend else "")
+        effort = effort or now.effort
     backend = backend or usual or detect_backend(config)
     if backend not in BACKENDS:
         raise UserError(
@@ -60,6 +65,12 @@ def detect_backend(config: Config) -> str:
     if shutil.which(config.text("agent.claude_program")):
         return "claude-code"
     return "openai" if config.text("agent.openai_url") else "stub"
+
+
+def _may_serve(backend: str, model: str) -> bool:
+    if model.strip().lower() in SHORT_NAMES:
+        return backend in ("anthropic", "claude-code")
+    return not model or backend != "stub"
 
 
 def _split(backend: str, model: str) -> tuple[str, str]:

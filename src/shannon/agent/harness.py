@@ -65,9 +65,15 @@ class Harness:
         return load_config(project, overrides=dict(self.options))
 
     def choose(
-        self, backend: str | None = None, model: str | None = None, effort: str | None = None
+        self,
+        backend: str | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        *,
+        now: Choice | None = None,
     ) -> Choice:
-        return choose(self.config(), backend, model, effort)
+        """What is not given comes from `now`, the choice so far, and then from the options."""
+        return choose(self.config(), backend, model, effort, now)
 
     def choice_of(self, session: str) -> Choice:
         """What a stored session last ran on. It reads the history, so it is for a thread."""

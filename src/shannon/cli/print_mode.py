@@ -82,11 +82,8 @@ def _conversation(harness: Harness, order: Order) -> Conversation:
         if (latest := store.latest(harness.project)) is None:
             raise UserError("This project has no session yet.", fix="Leave out --continue.")
         session = latest.id
-    backend, model, effort = order.backend, order.model, order.effort
-    if session and not (backend or model):
-        last = harness.choice_of(session)
-        backend, model, effort = last.backend, last.model, effort or last.effort
-    choice = harness.choose(backend, model, effort)
+    last = harness.choice_of(session) if session else None
+    choice = harness.choose(order.backend, order.model, order.effort, now=last)
     if choice.backend == "stub" and not (order.backend or order.model):
         for notice in harness.notices:
             warn(notice)

@@ -84,9 +84,11 @@ class AnthropicBackend(Backend):
             if (lifetime := config.text("agent.cache")) != "off":
                 envelope["system"][0]["cache_control"] = {"type": "ephemeral", "ttl": lifetime}
         thinking = {"type": model.thinking, "display": config.text("agent.thinking")}
-        if model.thinking == "adaptive":
+        # Left out, not `disabled`, which a model that always thinks would refuse.
+        kind = "" if thinking["display"] == "off" else model.thinking
+        if kind == "adaptive":
             envelope["thinking"] = thinking
-        elif model.thinking == "enabled" and limit // 2 >= _LEAST_THINKING_BUDGET:
+        elif kind == "enabled" and limit // 2 >= _LEAST_THINKING_BUDGET:
             envelope["thinking"] = thinking | {"budget_tokens": limit // 2}
         if setting.effort and model.efforts:
             envelope["output_config"] = {"effort": _nearest_effort(setting.effort, model)}
