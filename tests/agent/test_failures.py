@@ -76,9 +76,8 @@ def test_an_overflow_is_compacted_and_the_prompt_sent_again(server, start, backe
     agent.ask("first")
     assert agent.ask("a prompt about pears").text == "it fits"
     sent = server.main[-1].text()
-    assert SUMMARY in sent
     assert "an old answer" not in sent
-    assert sent.endswith("a prompt about pears")
+    assert "a prompt about pears" in sent.partition(SUMMARY)[2]
     assert of_kind(agent.events, Compacted)[0].automatic
 
 

@@ -50,9 +50,11 @@ class Instructions:
                 self.add(real.parent / os.path.expanduser(name), boundary, depth + 1)
 
 
-def read_instructions(root: Path, folder: Path, names: Sequence[str]) -> Instructions:
+def read_instructions(
+    root: Path, folder: Path, names: Sequence[str], skipped: Iterable[Path] = ()
+) -> Instructions:
     """The user's own files, then the project's from its root down to `folder`."""
-    instructions = Instructions()
+    instructions = Instructions(_read={Path(os.path.realpath(path)) for path in skipped})
     for place in (claude_dir(), config_dir()):
         for path in _named_files(place, names):
             instructions.add(path, Path("/"))

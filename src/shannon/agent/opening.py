@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from shannon.agent.backends.base import AgentBackend
-from shannon.agent.instructions import read_instructions, surroundings
+from shannon.agent.instructions import Instructions, read_instructions, surroundings
 from shannon.agent.skills import find_skills, skill_list
 from shannon.agent.threads import in_thread
 from shannon.agent.turn import ActiveTurn, as_context
@@ -45,23 +45,28 @@ def instructions_near(turn: ActiveTurn, file: Path) -> list[Context]:
     if folder in turn.visited_folders or not folder.is_relative_to(turn.project.root):
         return []
     turn.visited_folders.add(folder)
-    return _news(turn, read_instructions(turn.project.root, folder, _file_names(turn)).contexts)
+    return _news(turn, _instructions(turn, folder).contexts)
 
 
 def _standing_contexts(turn: ActiveTurn) -> tuple[list[Context], list[str]]:
-    instructions = read_instructions(turn.project.root, turn.cwd, _file_names(turn))
+    instructions = _instructions(turn, turn.cwd)
     turn.visited_folders.add(turn.cwd)
     contexts = instructions.contexts
-    if not isinstance(turn.backend, AgentBackend):
+    skills = list(find_skills(turn.cwd, turn.config).values())
+    if isinstance(turn.backend, AgentBackend):
+        folders = turn.backend.skill_folders(turn)
+        skills = [skill for skill in skills if skill.path.parents[1] in folders]
+    else:
         contexts = [surroundings(turn.cwd, turn.project.root), *contexts]
-        if skills := skill_list(find_skills(turn.cwd, turn.config).values()):
-            contexts.append(Context(skills, "skills"))
+    if listed := skill_list(skills):
+        contexts.append(Context(listed, "skills"))
     return _news(turn, contexts), [*turn.config.problems, *instructions.problems]
 
 
-def _file_names(turn: ActiveTurn) -> list[str]:
-    own = turn.backend.reads_itself(turn) if isinstance(turn.backend, AgentBackend) else ()
-    return [name for name in turn.config.strings("agent.instructions") if name not in own]
+def _instructions(turn: ActiveTurn, folder: Path) -> Instructions:
+    backend, names = turn.backend, turn.config.strings("agent.instructions")
+    own = backend.reads_itself(turn, folder) if isinstance(backend, AgentBackend) else ()
+    return read_instructions(turn.project.root, folder, names, own)
 
 
 def _news(turn: ActiveTurn, contexts: Iterable[Context]) -> list[Context]:

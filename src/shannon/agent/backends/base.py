@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from shannon.agent.events import TextDelta, ThinkingDelta
@@ -85,9 +86,13 @@ class AgentBackend(Backend):
     async def drive(self, turn: "ActiveTurn") -> str:
         """Take the turn to its end, and return the stop reason."""
 
-    def reads_itself(self, turn: "ActiveTurn") -> tuple[str, ...]:
-        """Names of the project's instruction files that Shannon need not send."""
-        return ()
+    def reads_itself(self, turn: "ActiveTurn", folder: Path) -> list[Path]:
+        """The instruction files that Shannon need not send for work in this folder."""
+        return []
+
+    def skill_folders(self, turn: "ActiveTurn") -> list[Path]:
+        """Where the skills lie that it can load, but does not list to the model itself."""
+        return []
 
     async def release(self, conversation: "Conversation") -> None:
         """The conversation is closed: end whatever was kept for it."""

@@ -9,6 +9,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shannon.agent import prompts
@@ -21,6 +22,7 @@ from shannon.agent.models import ModelInfo
 from shannon.agent.threads import in_thread
 from shannon.agent.turn import ActiveTurn
 from shannon.core.config import Config
+from shannon.core.paths import claude_dir
 from shannon.core.trust import is_trusted
 from shannon.history.messages import Json, Message, assistant
 from shannon.history.request import build_messages
@@ -72,8 +74,17 @@ class ClaudeCodeBackend(AgentBackend):
         model = model or _DEFAULT
         return ModelInfo(model, context_window=self._windows.get(model, 0))
 
-    def reads_itself(self, turn: ActiveTurn) -> tuple[str, ...]:
-        return _OWN_INSTRUCTIONS if is_trusted(turn.project) else ()
+    def reads_itself(self, turn: ActiveTurn, folder: Path) -> list[Path]:
+        deepest = folder if turn.config.flag("agent.claude_attachments") else turn.cwd
+        places = (deepest, *deepest.parents) if is_trusted(turn.project) else ()
+        in_project = (place / name for place in places for name in _OWN_INSTRUCTIONS)
+        return [claude_dir() / "CLAUDE.md", *in_project]
+
+    def skill_folders(self, turn: ActiveTurn) -> list[Path]:
+        if turn.config.flag("agent.claude_attachments"):
+            return []
+        in_project = [turn.project.root / ".claude/skills"] if is_trusted(turn.project) else []
+        return [claude_dir() / "skills", *in_project]
 
     def body(self, envelope: Json, messages: Sequence[Message]) -> Json:
         return {**envelope, "messages": [message_to_wire(message) for message in messages]}

@@ -38,6 +38,9 @@ _ENVIRONMENT = {
     # Work that outlived its turn would have nobody to gate it.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
 }
+# Claude Code quotes a file that changed after an edit, and no hook can mask that. The names of
+# deferred tools travel as an attachment too, so none may be deferred.
+_NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "ENABLE_TOOL_SEARCH": "false"}
 # Set when Shannon itself runs under Claude Code. Shannon passes effort as an argument.
 _NOT_INHERITED = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_EFFORT_LEVEL")
 # Any character after these could be a file to attach, which no hook would see, or a command.
@@ -184,7 +187,8 @@ def _environment(config: Config) -> Mapping[str, str]:
     withheld = {*_NOT_INHERITED, PASSPHRASE_VARIABLE}
     inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     retries = {"CLAUDE_CODE_MAX_RETRIES": str(config.integer("agent.retries"))}
-    return retries | inherited | _ENVIRONMENT
+    attachments = {} if config.flag("agent.claude_attachments") else _NO_ATTACHMENTS
+    return retries | inherited | _ENVIRONMENT | attachments
 
 
 def _write_files(

@@ -15,10 +15,9 @@ _PRINT_ONLY = ("words", "images", "name", "allowed", "max_turns", "max_cost", "o
 class _Chat(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         for place, word in enumerate(args[:-1]):
-            # A prompt may open with a dash, as a list does.
-            following = args[place + 1]
-            if word in ("-p", "--print") and _DASHED_PROSE.match(following):
-                args[place : place + 2] = [f"--print={following}"]
+            # A prompt may open with a dash, as a list does. A space keeps it from being an option.
+            if word in ("-p", "--print") and _DASHED_PROSE.match(args[place + 1]):
+                args[place + 1] = f" {args[place + 1]}"
                 break
         return super().parse_args(ctx, args)
 
