@@ -5,11 +5,15 @@ import sys
 
 def main() -> None:
     # The hook runs at every tool call, so it must not wait for click to load.
-    if sys.argv[1:] == ["hook"]:
-        from shannon.claude.client import main as run
-    else:
-        from shannon.cli.main import main as run
-    run()
+    match sys.argv[1:]:
+        case ["hook"] | ["hook", "--part", _]:
+            from shannon.claude import client
+
+            client.main(*sys.argv[3:])
+        case _:
+            from shannon.cli import main as command_line
+
+            command_line.main()
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def test_twice_changes_nothing_and_uninstall_gives_every_byte_back(user):
     assert "Nothing to change" in user.run("install").stdout
     assert snapshot(user.home) == installed
     assert handlers(settings, "PreToolUse")[0] == THEIRS
-    assert len(handlers(settings, "PreToolUse")) == 2
+    assert len(handlers(settings, "PreToolUse")) == 3
     assert json.loads(settings.read_bytes())["permissions"] == SETTINGS["permissions"]
     assert b"Never push" in installed[".claude/CLAUDE.md"]
     user.run("uninstall")
@@ -86,12 +86,12 @@ def test_an_outdated_entry_is_updated_and_an_edited_one_is_left(user, monkeypatc
     settings = {}
     with monkeypatch.context() as older:
         older.setattr(sys, "executable", "/old/python")
-        entries.add_hooks(settings)
+        entries.add_hooks(settings, relayed=True)
     settings["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 99
     path = user.write("~/.claude/settings.json", json.dumps(settings))
     assert "you changed the hook Stop" in user.run("install").stdout
     assert [h["timeout"] for h in handlers(path, "Stop")] == [99]
-    assert ["/old/python" in h["command"] for h in handlers(path, "PreToolUse")] == [False]
+    assert ["/old/python" in str(h) for h in handlers(path, "PreToolUse")] == [False, False]
 
 
 def test_another_programs_files_are_skipped_and_reported(user):

@@ -1,6 +1,7 @@
 """One hook call, from payload to answer."""
 
 import json
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -16,17 +17,39 @@ from shannon.engine.engine import Engine
 from shannon.engine.faults import record_fault
 
 _SIBLING_SECONDS = 20
+_REMEMBERED_CALLS = 1_000
+
+
+class Twins:
+    """A session's first tool hooks come both through the relay and as a command."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._routes: dict[str, bool] = {}
+
+    def answered_already(self, payload: Payload, *, relayed: bool) -> bool:
+        if not payload.get("tool_use_id"):
+            return False
+        key = (
+            f"{payload.get('session_id')} {payload.get('hook_event_name')} {payload['tool_use_id']}"
+        )
+        with self._lock:
+            if len(self._routes) > _REMEMBERED_CALLS:
+                del self._routes[next(iter(self._routes))]
+            return self._routes.setdefault(key, relayed) != relayed
 
 
 def answer_hook(
     engine: Engine, raw: bytes, env: Mapping[str, str], part: str = "", daemon_trouble: str = ""
 ) -> bytes:
-    """`part` is like `2/5` where several handlers share one event's text. Never raises."""
+    """`part` is `relay`, or like `2/5` where handlers share one event's text. Never raises."""
     try:
         payload = json.loads(raw.decode("utf-8-sig", "replace"))
         if not isinstance(payload, dict):
             raise ValueError("the payload is not a JSON object")
-        number, handlers = map(int, (part or "1/1").split("/"))
+        if engine.services.shared(Twins).answered_already(payload, relayed=part == "relay"):
+            return b""
+        number, handlers = map(int, part.split("/")) if "/" in part else (1, 1)
 
         def work_out() -> list[Answer]:
             return _answers(engine, payload, env, handlers, daemon_trouble)

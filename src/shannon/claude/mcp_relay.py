@@ -8,13 +8,16 @@ import _socket
 import json
 import os
 import select
+import signal
 import sys
+import threading
 from contextlib import suppress
 
 if sys.flags.no_site:
     sys.path.append(__file__.rsplit("/", 3)[0])
 
-from shannon.claude import client
+from shannon import __version__
+from shannon.claude import client, relayed_hooks
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
 _MOST_LOSSES = 3
@@ -28,8 +31,16 @@ class Relay:
         self._unanswered: dict[str, bytes] = {}
         self._losses = 0
         self._received = b""
+        self._hooks = relayed_hooks.RelayedHooks(env)
+        self._writing = threading.Lock()
 
     def run(self) -> None:
+        try:
+            self._relay_lines()
+        finally:
+            self._hooks.close()
+
+    def _relay_lines(self) -> None:
         inputs, typed = [0], b""
         while inputs or self._unanswered:
             sources = [*inputs, self._link.fileno()] if self._link else inputs
@@ -46,6 +57,10 @@ class Relay:
         message = _parse(line)
         method, parameters = message.get("method"), message.get("params")
         is_request = isinstance(method, str) and isinstance(message.get("id"), int | str)
+        match parameters if is_request and method == "tools/call" else None:
+            case {"name": relayed_hooks.TOOL, "arguments": dict(fields)}:
+                threading.Thread(target=self._answer_hook, args=(message["id"], fields)).start()
+                return
         if is_request and not self._link:
             self._open()
         if is_request:
@@ -55,6 +70,15 @@ class Relay:
         elif method == "notifications/cancelled" and isinstance(parameters, dict):
             self._unanswered.pop(repr(parameters.get("requestId")), None)
         self._send(line)
+
+    def _answer_hook(self, request_id: object, fields: dict[str, str]) -> None:
+        result = {"content": [{"type": "text", "text": self._hooks.answer(fields)}]}
+        self._write(json.dumps({"jsonrpc": "2.0", "id": request_id, "result": result}).encode())
+
+    def _write(self, line: bytes) -> None:
+        with self._writing:
+            sys.stdout.buffer.write(line + b"\n")
+            sys.stdout.buffer.flush()
 
     def _send(self, line: bytes) -> None:
         if self._link:
@@ -73,8 +97,7 @@ class Relay:
             # The answer to a repeated handshake is one that the client has had.
             if not is_answer or self._unanswered.pop(repr(message["id"]), b""):
                 self._losses = 0
-                sys.stdout.buffer.write(line + b"\n")
-                sys.stdout.buffer.flush()
+                self._write(line)
         if not chunk:
             self._link.close()
             self._link, self._received = None, b""
@@ -129,7 +152,31 @@ def _parse(line: bytes) -> dict[str, object]:
     return message if isinstance(message, dict) else {}
 
 
-if __name__ == "__main__":
+def _offer_nothing() -> None:
+    """For the plugin, where the settings already give Claude Code a server."""
+    for message in map(_parse, sys.stdin.buffer):
+        reply: dict[str, object] = {"error": {"code": -32601, "message": "Method not found"}}
+        match message:
+            case {"method": "initialize", "params": {"protocolVersion": version}}:
+                about = {"name": "shannon", "version": __version__}
+                reply = {
+                    "result": {"protocolVersion": version, "capabilities": {}, "serverInfo": about}
+                }
+            case {"method": "tools/call" | "ping"}:
+                reply = {"result": {"content": []} if message["method"] != "ping" else {}}
+        if "id" in message:
+            print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
+
+
+def main(idle: bool = False) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(BrokenPipeError, KeyboardInterrupt):
-        Relay({b"CLAUDE_PROJECT_DIR": os.getcwdb(), **os.environb}).run()
+        if idle:
+            _offer_nothing()
+        else:
+            Relay({b"CLAUDE_PROJECT_DIR": os.getcwdb(), **os.environb}).run()
     os._exit(0)  # A server in this process has threads that wait on the link.
+
+
+if __name__ == "__main__":
+    main()

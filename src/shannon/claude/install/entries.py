@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from shannon.claude import client
+from shannon.claude.relayed_hooks import JSON_FIELDS, LEAVE_TO_RELAY, TEXT_FIELDS, TOOL
 from shannon.core.text import digest
 
 Json = dict[str, Any]
@@ -17,26 +18,34 @@ TAG = "_shannon_hook"
 """Holds `name:digest`. The digest tells an entry that the user changed from an outdated one."""
 BRIEFING_HANDLERS = 5
 MCP_RELAY = Path(client.__file__).with_name("mcp_relay.py")
+SERVER = "shannon"
+_TOOL_HOOKS = {
+    "PreToolUse": "before-tool",
+    "PostToolUse": "after-tool",
+    "PostToolUseFailure": "after-failure",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Hook:
     event: str
     name: str
-    matcher: str = ""
     part: str = ""
     timeout: int = 30
-    waited_for: bool = True
+    relayed: bool = False
+
+    def untagged(self) -> Json:
+        if self.relayed:
+            fields = {name: f"${{{name}}}" for name in (*TEXT_FIELDS, *JSON_FIELDS)}
+            how = {"type": "mcp_tool", "server": SERVER, "tool": TOOL, "input": fields}
+        else:
+            first = f"{LEAVE_TO_RELAY}; " if self.event in _TOOL_HOOKS else ""
+            how = {"type": "command", "command": first + hook_command(self.part)}
+        return {**how, "timeout": self.timeout}
 
     def handler(self) -> Json:
-        handler: Json = {
-            "type": "command",
-            "command": hook_command(self.part),
-            "timeout": self.timeout,
-        }
-        if not self.waited_for:
-            handler["async"] = True
-        return handler | {TAG: f"{self.name}:{_fingerprint(handler, self.matcher)}"}
+        handler = self.untagged()
+        return handler | {TAG: f"{self.name}:{_fingerprint(handler, '')}"}
 
 
 HOOKS = (
@@ -46,9 +55,8 @@ HOOKS = (
     ),
     Hook("SubagentStart", "subagent"),
     Hook("UserPromptSubmit", "prompt"),
-    Hook("PreToolUse", "before-tool"),
-    Hook("PostToolUse", "after-tool"),
-    Hook("PostToolUseFailure", "after-failure"),
+    *(Hook(event, name) for event, name in _TOOL_HOOKS.items()),
+    *(Hook(event, f"{name}-relayed", relayed=True) for event, name in _TOOL_HOOKS.items()),
     Hook("PreCompact", "compact", timeout=60),
     Hook("Stop", "stop"),
     Hook("SessionEnd", "end", timeout=5),
@@ -95,27 +103,23 @@ def installed_hooks(settings: Json) -> Iterator[Installed]:
                     yield Installed(event, group, handler, name, edited=False)
 
 
-def add_hooks(settings: Json) -> list[str]:
+def add_hooks(settings: Json, *, relayed: bool) -> list[str]:
     """Bring the settings up to date in place. Returns the entries left as the user changed them."""
-    missing = {hook.name: hook for hook in HOOKS}
+    missing = {hook.name: hook for hook in HOOKS if relayed or not hook.relayed}
     left = []
     for found in list(installed_hooks(settings)):
         hook = missing.get(found.name)
         if found.edited:
             left.append(f"{found.event} ({found.name})")
             missing.pop(found.name, None)
-        elif hook and (hook.event, hook.matcher) == (found.event, found.group.get("matcher", "")):
+        elif hook and hook.event == found.event:
             found.handler.clear()
             found.handler.update(missing.pop(found.name).handler())
         else:
             _remove(settings, found)
-    groups: dict[tuple[str, str], Json] = {}
-    for hook in missing.values():
-        if (hook.event, hook.matcher) not in groups:
-            group: Json = {"matcher": hook.matcher, "hooks": []} if hook.matcher else {"hooks": []}
-            groups[hook.event, hook.matcher] = group
-            settings.setdefault("hooks", {}).setdefault(hook.event, []).append(group)
-        groups[hook.event, hook.matcher]["hooks"].append(hook.handler())
+    for event in dict.fromkeys(hook.event for hook in missing.values()):
+        handlers = [hook.handler() for hook in missing.values() if hook.event == event]
+        settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": handlers})
     return left
 
 
@@ -152,5 +156,5 @@ def _fingerprint(handler: Json, matcher: object) -> str:
 
 def _name_of_untagged(event: str, matcher: object, handler: Json) -> str:
     """A program that rewrites the settings may drop keys that it does not know."""
-    place = (event, matcher, handler.get("command"))
-    return next((h.name for h in HOOKS if (h.event, h.matcher, hook_command(h.part)) == place), "")
+    alike = (hook for hook in HOOKS if hook.event == event and hook.untagged() == handler)
+    return "" if matcher else next((hook.name for hook in alike), "")

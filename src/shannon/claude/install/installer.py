@@ -11,6 +11,7 @@ from pathlib import Path
 
 from shannon.claude.install import entries
 from shannon.claude.install.json_file import JsonFile
+from shannon.core.config import load_config
 from shannon.core.errors import NewerFormatError, UserError
 from shannon.core.files import read_text, write_atomic
 from shannon.core.paths import claude_dir, data_dir
@@ -70,11 +71,20 @@ def _add_hooks(target: Target) -> Iterator[Step]:
     for hook in entries.HOOKS:
         file.require("hooks", hook.event, kind=list)
     first_time = not any(entries.installed_hooks(file.value))
-    for name in entries.add_hooks(file.value):
+    for name in entries.add_hooks(file.value, relayed=_relay_is_wanted(target)):
         yield Step(file.path, f"you changed the hook {name}, so it is left as it is")
     if file.changed:
         what = "add hooks" if first_time else "update hooks"
         yield Step(file.path, what, partial(file.save, back_up=first_time))
+
+
+def _relay_is_wanted(target: Target) -> bool:
+    """Tool calls must never be sent to another program's server of the same name."""
+    entry: object = mcp_file().value
+    for key in (*target.mcp_keys, entries.SERVER):
+        entry = entry.get(key) if isinstance(entry, dict) else None
+    ours = entry is None or entries.is_our_mcp_entry(entry)
+    return ours and load_config().flag("daemon.relay_hooks")
 
 
 def _remove_hooks(target: Target) -> Iterator[Step]:
