@@ -102,7 +102,7 @@ class Context:
         return [Entry(*row) for row in rows]
 
     def trail(self, kind: str, limit: int = 2_000) -> list[Entry]:
-        """The latest entries of the whole session, across compactions and subagents, oldest first."""
+        """The session's latest entries, across compactions and subagents, oldest first."""
         rows = self._read(
             "SELECT kind, subject, via, digest, detail FROM entries INDEXED BY entries_by_context "
             "WHERE context IN (SELECT id FROM contexts WHERE session = ?2) AND kind = ?3 "

@@ -15,7 +15,7 @@ from shannon.core.paths import cache_dir, config_dir, data_dir, knowledge_dir, s
 from shannon.core.text import count
 from shannon.history.erase import scrub as scrub_history
 from shannon.history.store import History
-from shannon.notes.writing import knowledge_lock
+from shannon.notes.repository import knowledge_lock
 from shannon.vault.erasing import Eraser
 from shannon.vault.places import vault_file
 from shannon.vault.rewriting import erase_from_database, erase_from_repository, is_database

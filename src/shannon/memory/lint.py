@@ -28,7 +28,8 @@ _MACHINE_PATH = re.compile(
 _INDEX_LINE = re.compile(r"^\s*[-*] \[([^\]\n]*)\]\([^)\n]*\)[\s—–:-]*(.*)", re.MULTILINE)
 _TOPIC_OPENING = re.compile(
     r"(?:notes?|info(?:rmation)?|thoughts|details|guid\w+|tips|preferences?|rules|overview|"
-    r"about|how (?:to|we)|misc)\b|.*\b(?:notes|stuff|info|details|preferences|conventions|guidelines)\.?$",
+    r"about|how (?:to|we)|misc)\b"
+    r"|.*\b(?:notes|stuff|info|details|preferences|conventions|guidelines)\.?$",
     re.IGNORECASE,
 )
 _INSTRUCTION = re.compile(

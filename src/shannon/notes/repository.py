@@ -105,7 +105,8 @@ def commit_changes(message: str) -> list[str]:
 def stage_changes() -> tuple[list[str], list[str]]:
     _open_repository()
     status = git("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    staged, stopped = [], []
+    staged: list[str] = []
+    stopped: list[str] = []
     for name in (line[3:] for line in status.split("\0") if line):
         path = knowledge_dir() / name
         sensitive = path.is_file() and not path.is_symlink() and is_sensitive(path.read_bytes())

@@ -115,10 +115,14 @@ def _read(path: Path, scope: Scope) -> Note:
     note = read_note(path, scope)
     if path.name != CLAUDE_INDEX:
         return note
-    # Its links only repeat the notes beside it, but people also write facts straight into it.
-    rest = _INDEX_LINE.sub("", note.body).strip()
+    return replace(note, body=without_index_lines(note.body))
+
+
+def without_index_lines(index: str) -> str:
+    """Its links only repeat the notes beside it, but people also write facts straight into it."""
+    rest = _INDEX_LINE.sub("", index).strip()
     has_facts = any(line.strip() and not line.startswith("#") for line in rest.splitlines())
-    return replace(note, body=rest if has_facts else "")
+    return rest if has_facts else ""
 
 
 def load_notes(project: Project) -> Notes:

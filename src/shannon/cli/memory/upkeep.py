@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import click
 
-from shannon.cli.console import json_option, say, say_json, say_table
+from shannon.cli.console import Record, json_option, say, say_json, say_table
 from shannon.core.config import load_config
 from shannon.core.project import find_project
 from shannon.engine.ledger import Ledger
@@ -34,7 +34,7 @@ def lint_notes(as_json: bool) -> None:
 def usage(as_json: bool) -> None:
     """Show how often each note was shown, read or fired, and which never were."""
     known = {row["subject"]: row for row in Ledger().usage()}
-    rows = [
+    rows: list[Record] = [
         {"id": note.id}
         | {key: known[note.id][key] if note.id in known else 0 for key in (*_COUNTS, "last")}
         for note in load_notes(find_project())

@@ -18,7 +18,7 @@ from shannon.notes.places import note_folders
 
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _UPDATES = ("remember", "knowledge")
-_CHECKLIST = """Real work was done, and the knowledge base was not updated. Do what applies, briefly:
+_CHECKLIST = """Real work was done, but the knowledge base was not updated. Briefly:
 - shannon knowledge log "the outcome, in one line"
 - shannon knowledge page SECTION "a fact that the next session needs"
 - shannon knowledge status "where the project stands"

@@ -63,7 +63,7 @@ def hand_over(trail: Sequence[Entry]) -> Iterator[Item]:
 
 
 def update_is_due(trail: Sequence[Entry]) -> bool:
-    """After real work in this very turn, with no update since, and not soon after the last check."""
+    """After real work in this turn, with no update since, and not soon after the last check."""
     steps = [entry.subject for entry in trail]
 
     def since(*marks: str) -> list[str]:
@@ -87,7 +87,7 @@ def checklist_is_owed(trail: Sequence[Entry]) -> bool:
 
 
 def context_in_use(transcript: Path) -> tuple[int, float]:
-    """The tokens of the latest request in a Claude Code transcript, and its time. Zeros if unknown."""
+    """The tokens and time of a Claude Code transcript's latest request. Zeros if unknown."""
     with suppress(OSError, ValueError, LookupError, TypeError), transcript.open("rb") as file:
         file.seek(max(0, file.seek(0, 2) - 48_000))
         tail = file.read()

@@ -104,9 +104,8 @@ def _merge_toml(base: str, ours: str, theirs: str) -> str:
 
     with suppress(TOMLKitError):
         document = tomlkit.parse(theirs)
-        notes = "".join(
-            merge_table(tomlkit.parse(base).unwrap(), tomlkit.parse(ours).unwrap(), document)
-        )
+        flags = merge_table(tomlkit.parse(base).unwrap(), tomlkit.parse(ours).unwrap(), document)
+        notes = "".join([flag for flag in flags if flag not in theirs])
         return tomlkit.dumps(document).rstrip("\n") + "\n" + notes
     return f"{theirs}\n# {FLAG}\n" + re.sub(r"^", "# ", ours.rstrip(), flags=re.MULTILINE) + "\n"
 

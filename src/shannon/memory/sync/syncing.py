@@ -52,7 +52,7 @@ class Report:
 
 
 def sync(remote: str = "") -> Report:
-    """Raises UserError when the remote cannot be reached. All changes then wait for the next one."""
+    """Raises UserError when the remote cannot be reached. Changes then wait for the next one."""
     with locked(run_dir() / "sync.lock", timeout=300):
         try:
             report = _sync(remote)
@@ -152,7 +152,7 @@ def _fetch(source: str, into: str) -> str:
             timeout=_NETWORK_SECONDS,
         )
     except GitError as error:
-        fix = "Your changes are kept, and go with the next sync. Check that git can reach it without a prompt."
+        fix = "Your changes go with the next sync. Check that git reaches it without a prompt."
         raise UserError(
             f"The remote cannot be reached. {redact(error.problem)}", fix=fix
         ) from error
@@ -236,7 +236,8 @@ def _refuse_credentials(outgoing: list[str]) -> None:
     }:
         raise UserError(
             f"A commit that is not yet pushed holds a credential, in {', '.join(sorted(names))}.",
-            fix=f"Take it out of the file, then drop the commit: git -C '{knowledge_dir()}' reset --soft COMMIT",
+            fix="Take it out of the file, then drop the commit: "
+            f"git -C '{knowledge_dir()}' reset --soft COMMIT",
         )
 
 
