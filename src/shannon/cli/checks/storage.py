@@ -11,6 +11,8 @@ from shannon.cli.checks import Finding
 from shannon.core.database import is_damage, set_database_aside
 from shannon.core.files import private_dir
 from shannon.core.paths import cache_dir, data_dir, shorten
+from shannon.core.salvage import salvage
+from shannon.core.text import count
 
 _FIX = "Run `shannon doctor --fix`."
 
@@ -51,4 +53,9 @@ def _integrity(path: Path, fix: bool) -> Iterator[Finding]:
         return
     stop_daemons()
     kept = set_database_aside(path)
-    yield Finding("note", "storage", f"{shorten(path)} was damaged, and is kept as {kept.name}")
+    saved = None if path.is_relative_to(cache_dir()) else salvage(kept, path)
+    outcome = (
+        "starts afresh" if saved is None else f"is rebuilt from {count(saved, 'readable row')}"
+    )
+    text = f"{shorten(path)} was damaged, and {outcome}. The old file is kept as {kept.name}"
+    yield Finding("note", "storage", text)
