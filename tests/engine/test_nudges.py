@@ -32,7 +32,7 @@ def test_the_nudge_comes_once_and_blocks_nothing(user):
     assert (verdict_of(first), second) == (None, {})
 
 
-@pytest.mark.parametrize("way", ["Write", "heredoc", "remember", "mcp"])
+@pytest.mark.parametrize("way", ["Write", "heredoc", "remember", "piped", "mcp"])
 def test_a_near_twin_of_a_note_is_held_once(user, way):
     user.run("remember", "--id", "migrations", OLD)
     path = claude_project_dir(user.project) / "memory/new.md"
@@ -40,6 +40,7 @@ def test_a_near_twin_of_a_note_is_held_once(user, way):
         "Write": ("Write", {"file_path": str(path), "content": f"---\nname: new\n---\n{TWIN}"}),
         "heredoc": ("Bash", {"command": f"cat > {path} <<'END'\n{TWIN}\nEND"}),
         "remember": ("Bash", {"command": f"shannon remember '{TWIN}'"}),
+        "piped": ("Bash", {"command": f"shannon remember --type feedback <<'END'\n{TWIN}\nEND"}),
         "mcp": ("mcp__shannon__remember", {"text": TWIN}),
     }[way]
     held = propose(user, tool, **tool_input)

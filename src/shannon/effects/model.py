@@ -49,6 +49,8 @@ class Run(_Effect):
     """The words and option values that name a path or a host."""
     via: Run | None = None
     """The wrapper that starts it."""
+    stdin: str | None = None
+    """Its standard input, if the command spells that out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,8 @@ class Read(_Effect):
     """The path as the call spelled it, if that led through a symlink."""
     only: tuple[str, ...] = ()
     """Globs that limit a recursive effect to some names. One that starts with `!` leaves out."""
+    skips_ignored: bool = False
+    """A recursive read leaves out what git ignores."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,11 @@ def _search(call: ToolCall, cwd: str, trace: Trace) -> None:
     if call.name == "Grep":
         name = call.text("glob").rpartition("/")[2]
         only = (name,) if name and not re.search(r"[{,\s]", call.text("glob")) else ()
-        trace.touch(folder, cwd, Access("read", recursive=True, only=only))
+        trace.touch(
+            folder,
+            cwd,
+            Access("read", recursive=True, only=only, skips_ignored=not call.text("glob")),
+        )
         return
     pattern = os.path.expanduser(call.text("pattern"))
     if wildcard := WILDCARD.search(pattern):

@@ -40,6 +40,7 @@ class Access:
     only: tuple[str, ...] = ()
     follows_links: bool = False
     """It follows the symlinks that it meets below the path."""
+    skips_ignored: bool = False
     replaces_link: bool = False
     """It acts on a symlink itself rather than on its target."""
     content: str | None = None
@@ -153,8 +154,18 @@ class Trace:
         recursive = access.recursive and not (os.path.isfile(real) or os.path.islink(real))
         only = access.only if recursive else ()
         if access.kind == "read":
-            names_only = access.names_only
-            return Read(path, recursive, names_only, link, only, piece=piece, tentative=tentative)
+            # A glob that selects a file overrides the ignore files.
+            skips = access.skips_ignored and all(name.startswith("!") for name in only)
+            return Read(
+                path,
+                recursive,
+                access.names_only,
+                link,
+                only,
+                skips,
+                piece=piece,
+                tentative=tentative,
+            )
         if access.kind == "delete":
             return Delete(path, recursive, link, only, piece=piece, tentative=tentative)
         self.disk.written[real] = recursive or self.disk.written.get(real, False)

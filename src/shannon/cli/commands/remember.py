@@ -47,6 +47,11 @@ def remember(
         shannon remember "Run tests with make check, never pytest directly."
         shannon remember --global --when "git push" --hold "Ask before pushing."
     """
+    if when:
+        from shannon.effects.notation import parse_trigger
+
+        for trigger in when:
+            parse_trigger(trigger)
     piped = text == ("-",) or (not text and not sys.stdin.isatty())
     header = {
         "description": description,

@@ -46,6 +46,8 @@ class Entry:
     touches: str = ""
     recursive: bool = False
     follows_links: bool = False
+    skips_ignored: bool = False
+    only: str = ""
     sends: bool = False
     unknown: str = ""
     prints: str = ""

@@ -84,7 +84,8 @@ class Invocation:
         if access.recursive:
             access = replace(
                 access,
-                only=access.only + self.only,
+                only=(*access.only, *self.only, *self.entry.only.split()),
+                skips_ignored=self.entry.skips_ignored,
                 follows_links=access.follows_links or self.entry.follows_links,
             )
         before = len(self.trace.effects)

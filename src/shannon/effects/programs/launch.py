@@ -133,6 +133,7 @@ def _describe(call: Invocation) -> Run:
         file=Path(trace.disk.resolve(file)[-1]) if file and holes.is_known(file) else None,
         places=tuple(call.places),
         via=surroundings.via,
+        stdin=call.stdin if holes.is_known(call.stdin) else None,
         piece=trace.piece,
         tentative=trace.remote,
     )

@@ -64,8 +64,10 @@ def _notes_being_written(event: ToolProposed, scene: Scene) -> Iterator[tuple[st
             and "--replace" not in effect.argv
         ):
             for command in (("remember",), ("memory", "add")):
-                if effect.words[: len(command)] == command and effect.words[len(command) :]:
-                    yield " ".join(effect.words[len(command) :]), None
+                words = [word for word in effect.words[len(command) :] if word != "-"]
+                text = " ".join(words) or effect.stdin
+                if effect.words[: len(command)] == command and text:
+                    yield text, None
 
 
 def _is_note(path: Path, scene: Scene) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob as globbing
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -14,23 +13,18 @@ from shannon.core.paths import shorten
 from shannon.effects.disk import is_within
 from shannon.effects.model import Could, Effect, Reach, Read, Run, Touch, Unknown, Use, Write
 from shannon.effects.patterns.expressions import Expression
+from shannon.effects.patterns.folders import MAX_ENTRIES, Held, Selection, TooLargeError, is_ignored
 from shannon.effects.patterns.index import ACCESS, Pattern
 from shannon.effects.patterns.names import HostPattern, ToolPattern
 from shannon.effects.patterns.paths import ACCESSES, Glob, PathPattern
-from shannon.guard.gate.folders import MAX_ENTRIES, Held, Selection, TooLargeError
 from shannon.guard.gate.rules import Problem, RuleHit, Tier, lifts, strictest, verdict_of
 from shannon.guard.gate.ruling import Finding, Ground, Ruling
+from shannon.guard.gate.tampering import hidden_change_of_settings
 
 __all__ = ["Gate", "PathRule", "Ruling"]
 
 _VERBS = {"read": "reads", "write": "writes", "delete": "deletes"}
 _COULD = {"read": Could.READ, "write": Could.WRITE, "delete": Could.DELETE, "exec": Could.RUN}
-_SETTINGS = re.compile(
-    r"\b(?:gate|imported)\.rules|trust\.json|programs\.toml|\.claude\W{1,5}settings"
-    r"|(?:config|share|_HOME\}?)\W{1,5}shannon\b|\.shannon\W{1,5}(?:config|plugins)"
-    r"|\b(?:which|-v) shannon\b|\bshannon\W{1,5}(?:allow|ask|rules|trust|config|uninstall)\b"
-    r"|\b(?:set_trusted|add_rule|remove_rule|set_user_option)\("
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +48,7 @@ class Gate:
         self.ruled = ruled
         self.shipped = shipped
         self._root = str(root)
+        self._folders: dict[Touch, list[Finding]] | None = None
         self._broken = next((problem for problem in problems if problem.may_tighten), None)
         self._denies = {
             _could_hit(pattern): rule
@@ -61,6 +56,12 @@ class Gate:
             if rule.verdict is Verdict.DENY
             for pattern in rule.patterns
         }
+
+    def for_still_disk(self) -> Gate:
+        """A gate that looks through each folder only once, to decide many calls and run none."""
+        gate = Gate(self.root, self.ruled, self.shipped, self.problems)
+        gate._folders = {}
+        return gate
 
     def decide(self, effects: Sequence[Effect]) -> Ruling:
         findings = [self.judge(effect) for effect in effects]
@@ -70,7 +71,7 @@ class Gate:
                 replace(f, ground=Ground.HARMLESS) if f.ground is Ground.EDIT else f
                 for f in findings
             ]
-        if opaque := _hidden_change_of_settings(effects):
+        if opaque := hidden_change_of_settings(effects):
             why = "it may change Shannon's or Claude Code's settings"
             findings.append(Finding(opaque, Verdict.ASK, why, Ground.RULE))
         acting = next((e for e in effects if not (isinstance(e, Use) and e.understood)), None)
@@ -84,7 +85,7 @@ class Gate:
             return self._unknown(effect)
         finding = self._by_rules(effect) or self._by_default(effect)
         if isinstance(effect, Touch) and effect.recursive and finding.verdict is not Verdict.DENY:
-            return max([finding, *self._inside(effect)], key=_weight)
+            return max([finding, *self._remembered_inside(effect)], key=_weight)
         return finding
 
     def path_rules(self) -> list[PathRule]:
@@ -162,6 +163,14 @@ class Gate:
             return Finding(effect, Verdict.ASK, effect.reason, ground)
         return Finding(effect, Verdict.ASK, effect.reason, Ground.LOCAL)
 
+    def _remembered_inside(self, effect: Touch) -> list[Finding]:
+        if self._folders is None:
+            return list(self._inside(effect))
+        key = replace(effect, piece="")
+        if key not in self._folders:
+            self._folders[key] = list(self._inside(effect))
+        return [replace(finding, effect=effect) for finding in self._folders[key]]
+
     def _inside(self, effect: Touch) -> Iterator[Finding]:
         """What the rules say of the paths that an effect on a whole folder reaches."""
         if isinstance(effect, Read) and effect.names_only:
@@ -187,7 +196,12 @@ class Gate:
         inner = self._by_rules(replace(effect, path=Path(held.path), link=None, only=()))
         if inner is None or inner.rule is None or inner.verdict is Verdict.ALLOW:
             return None
-        rule, certain = inner.rule, held.certain and not effect.tentative
+        rule = inner.rule
+        certain = held.present and not (isinstance(effect, Write) or effect.tentative)
+        if certain and isinstance(effect, Read) and effect.skips_ignored:
+            certain = not is_ignored(held.path, self._root) or is_ignored(
+                str(effect.path), self._root
+            )
         holds = "holds" if os.path.lexists(held.path) else "may come to hold"
         why = f"{self._deed(effect)}, which {holds} {self._shown(Path(held.path))}"
         why += f": `{rule.text}` ({rule.origin})"
@@ -225,22 +239,7 @@ def _could_hit(pattern: Pattern) -> Could:
     return Could.REACH if isinstance(pattern, HostPattern) else Could.RUN
 
 
-def _hidden_change_of_settings(effects: Sequence[Effect]) -> Effect | None:
-    """What cannot be followed, in a call that mentions the settings, is taken to be about them."""
-    for effect in effects:
-        foreign = isinstance(effect, Run) and not effect.read_only
-        if isinstance(effect, Run) and foreign and (effect.file or not effect.listed):
-            if _SETTINGS.search(" ".join(effect.argv)):
-                return effect
-        elif isinstance(effect, Unknown) and _SETTINGS.search(effect.code):
-            return effect
-    unknown = next((effect for effect in effects if isinstance(effect, Unknown)), None)
-    if unknown and any(map(_SETTINGS.search, {effect.piece for effect in effects})):
-        return unknown
-    return None
-
-
 def _spelled(glob: Glob) -> tuple[str, Path]:
     base = "/" if glob.by_name else glob.base
-    escaped = re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", base) if globbing.has_magic(base) else base
+    escaped = re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", base)
     return "/".join((escaped.rstrip("/"), *glob.rest, "**")), Path(base)

@@ -41,6 +41,8 @@ class Problem:
     fix: str
     may_tighten: bool = True
     """Leaving it out could let through what it was meant to stop, so every call asks."""
+    wrong: bool = True
+    """False for a sound rule that is not in force."""
 
     def __str__(self) -> str:
         return f"{self.place}: {self.problem} {self.fix}".removeprefix(": ")

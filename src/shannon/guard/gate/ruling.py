@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from shannon.core.outcome import Verdict
 from shannon.core.text import one_line
-from shannon.effects.model import Effect, Use
+from shannon.effects.model import Effect, Unknown, Use
 from shannon.guard.gate.rules import GateRule
 
 _MAX_REASONS = 6
@@ -63,7 +63,7 @@ class Ruling:
     def contained(self) -> bool:
         """It asks, and only about things that a sandbox would keep within the project."""
         asks = [finding for finding in self.findings if finding.verdict is not Verdict.ALLOW]
-        return bool(asks) and all(finding.ground is Ground.LOCAL for finding in asks)
+        return bool(asks) and all(map(_is_contained, asks))
 
     def deciding(self, verdict: Verdict) -> list[Finding]:
         """The findings behind a verdict: those of rules, if any rule gave it."""
@@ -87,3 +87,9 @@ class Ruling:
                 groups.setdefault(finding.effect.piece, []).append(finding)
         for text, found in groups.items():
             yield text, max(finding.verdict for finding in found), found
+
+
+def _is_contained(finding: Finding) -> bool:
+    """Code in a string is no more of a risk there than the same code in a script."""
+    inline_code = isinstance(finding.effect, Unknown) and finding.ground is Ground.CAUTION
+    return inline_code or finding.ground is Ground.LOCAL

@@ -45,8 +45,8 @@ class _File(NamedTuple):
 def load_gate(project: Project, session_rules: Sequence[str] = ()) -> Gate:
     """Never raises for a wrong rule, which is listed in `problems`. Cheap to call again."""
     places = tuple(map(os.environ.get, _PLACE_VARIABLES))
-    own, imported, packs, shared = _paths(project.root, places)
-    files = [_File(own, "user", stamp(own)), _File(imported, "imported", stamp(imported))]
+    own, imported, packs, shared = _paths(project, places)
+    files = [_File(own, "user", stamp(own)), *(_File(p, "imported", stamp(p)) for p in imported)]
     if present := stamp(shared):
         files.append(_File(shared, "project", present, is_trusted(project)))
     for folder in sorted(entry.path for entry in entries(packs) if entry.name[0] != "."):
@@ -63,8 +63,9 @@ def with_rules(gate: Gate, rules: Sequence[str]) -> Gate:
 
 
 @lru_cache(maxsize=256)
-def _paths(root: Path, _places: object) -> tuple[Path, Path, str, Path]:
-    return store.user_rules(), store.imported_rules(), str(packs_dir()), store.project_rules(root)
+def _paths(project: Project, _places: object) -> tuple[Path, list[Path], str, Path]:
+    imported = [store.imported_rules(), store.imported_rules(project)]
+    return store.user_rules(), imported, str(packs_dir()), store.project_rules(project.root)
 
 
 @lru_cache(maxsize=64)
@@ -101,6 +102,7 @@ def _read(file: _File, root: Path, table: Table) -> tuple[list[GateRule], list[P
         "This file's allow rules are ignored, because the project is not trusted.",
         "Read the file, then run `shannon trust`.",
         may_tighten=False,
+        wrong=False,
     )
     return [rule for rule in rules if rule.verdict is not Verdict.ALLOW], [*problems, ignored]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from shannon.core.errors import NewerFormatError, UserError
 from shannon.core.files import locked, read_text, write_atomic
 from shannon.core.paths import config_dir, run_dir
+from shannon.core.project import Project
 from shannon.effects.notation import parse_rule
 
 VERSION = 1
@@ -19,9 +20,9 @@ def user_rules() -> Path:
     return config_dir() / FILE_NAME
 
 
-def imported_rules() -> Path:
+def imported_rules(project: Project | None = None) -> Path:
     """Apart from the user's own, because an imported allow opens no hole in a deny."""
-    return config_dir() / "imported.rules"
+    return config_dir() / (f"imported.{project.local_key}.rules" if project else "imported.rules")
 
 
 def project_rules(root: Path) -> Path:

@@ -1,20 +1,24 @@
 """What an effect on a whole folder meets inside it."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import translate
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from shannon.core.files import stamp
 from shannon.effects.disk import is_within, walk
 from shannon.effects.model import Touch, Write
-from shannon.effects.patterns.paths import Glob, matcher
+from shannon.effects.patterns.paths import Glob, fold, matcher
 
 MAX_ENTRIES = 50_000
 
 
 class Held(NamedTuple):
     path: str
-    certain: bool
+    present: bool
     """It is there, and nothing in the command leaves it out."""
 
 
@@ -44,13 +48,10 @@ class Selection:
         for start, group in searches.items():
             if any(map(self._skips, self._names(start))):
                 continue
-            found: list[str] = []
-            for path in self._below(start):
-                if found and is_within(path, found[-1]):
-                    continue
-                if any(glob.covers(path) for glob in group):
-                    found.append(path)
-                    yield from self._at(path)
+            last_names = _any_name(frozenset(glob.rest[-1] for glob in group))
+            for entry in self._below(start):
+                if last_names(fold(entry.name)) and any(g.covers(entry.path) for g in group):
+                    yield from self._at(entry.path)
 
     def names(self, glob: Glob) -> bool:
         """Whether it picks out by name what a glob such as `.env` or `*.pem` is about."""
@@ -63,14 +64,14 @@ class Selection:
         exists = os.path.lexists(path)
         if self._selects(path):
             if exists or self._creates:
-                yield Held(path, exists and not self._creates)
+                yield Held(path, exists)
         elif os.path.isdir(path):
-            inner = next(filter(self._selects, self._below(path)), None)
-            yield Held(inner or path, bool(inner) and not self._creates)
+            inner = next(filter(self._selects, (entry.path for entry in self._below(path))), None)
+            yield Held(inner or path, bool(inner))
 
-    def _below(self, folder: str) -> Iterator[str]:
+    def _below(self, folder: str) -> Iterator[os.DirEntry[str]]:
         entries = walk(folder, lambda name: name == ".git" or self._skips(name))
-        yield from (entry.path for entry in islice(entries, MAX_ENTRIES))
+        yield from islice(entries, MAX_ENTRIES)
         if next(entries, None):
             raise TooLargeError
 
@@ -83,3 +84,26 @@ class Selection:
     def _selects(self, path: str) -> bool:
         names = [name.lower() for name in self._names(path)]
         return not self.wanted or any(any(map(matcher(w.lower()), names)) for w in self.wanted)
+
+
+def is_ignored(path: str, root: str) -> bool:
+    """Whether git ignores the path, so that a search which follows git skips it."""
+    stamps = (stamp(f"{root}/.gitignore"), stamp(f"{root}/.git/index"), stamp(path))
+    return _is_ignored(path, root, stamps)
+
+
+@lru_cache(maxsize=256)
+def _is_ignored(path: str, root: str, _stamps: object) -> bool:
+    import subprocess
+
+    # A repository's own config can name a monitor for git to run.
+    command = ["git", "-C", root, "-c", "core.fsmonitor=false", "check-ignore", "-q", "--", path]
+    try:
+        return subprocess.run(command, input=b"", capture_output=True, timeout=2).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+@lru_cache(maxsize=64)
+def _any_name(globs: frozenset[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(translate, globs))).match

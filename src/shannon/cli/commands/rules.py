@@ -1,0 +1,94 @@
+"""List the gate's rules with their sources, remove one, or import Claude Code's."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from shannon.cli.console import json_option, say, say_json, say_table, warn
+from shannon.cli.ruling import RULE_WORDS, project_option, rule_from
+from shannon.core.errors import UserError
+from shannon.core.paths import claude_dir, shorten
+from shannon.core.project import Project, find_project
+from shannon.core.text import count
+from shannon.core.trust import is_trusted
+from shannon.guard.gate.importing import Conversion, convert_settings
+from shannon.guard.gate.sources import load_gate
+from shannon.guard.gate.store import add_rules, imported_rules, project_rules, remove_rule
+
+
+@click.group("rules", invoke_without_command=True)
+@click.option("--shipped", is_flag=True, help="Also list the rules that Shannon comes with.")
+@json_option
+@click.pass_context
+def command(context: click.Context, shipped: bool, as_json: bool) -> None:
+    """List the rules that hold here, each with its source. Exits with 1 if one is wrong."""
+    if context.invoked_subcommand:
+        return
+    gate = load_gate(find_project())
+    rules = gate.rules if shipped else gate.ruled.rules
+    if as_json:
+        say_json([{"rule": r.text, "source": r.source, "origin": r.origin} for r in rules])
+    elif rules:
+        say_table((r.source, r.origin if r.file else "", r.text) for r in rules)
+    else:
+        say("You have no rules. Add one with `shannon allow`, `ask`, `deny` or `rules import`.")
+    for problem in gate.problems:
+        warn(str(problem))
+    if any(problem.wrong for problem in gate.problems):
+        sys.exit(1)
+
+
+@command.command(context_settings=RULE_WORDS)
+@project_option
+@click.argument("rule", nargs=-1, required=True)
+def remove(rule: tuple[str, ...], shared: bool) -> None:
+    """Take back RULE, written with its verb: shannon rules remove 'deny rm -r'."""
+    project, text = find_project(), rule_from(rule)
+    if shared:
+        removed = remove_rule(text, project_rules(project.root))
+    else:
+        removed = remove_rule(text) | remove_rule(text, imported_rules(project))
+    if not removed:
+        raise UserError(
+            f"{'The project has' if shared else 'You have'} no rule `{text}`.",
+            fix="`shannon rules` lists each rule and where it comes from.",
+        )
+    say(f"Removed: {text}")
+
+
+@command.command("import")
+@click.argument("files", nargs=-1, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--dry-run", "-n", is_flag=True, help="Show the rules, and keep none.")
+def import_rules(files: tuple[Path, ...], dry_run: bool) -> None:
+    """Convert Claude Code's permissions, and point out the dangerously broad ones.
+
+    Reads your settings and this project's, or FILES. A project's permissions stay with it.
+    """
+    project = find_project()
+    found = {file: list(convert_settings(file)) for file in files} or _usual_files(project)
+    kept = 0
+    for file, conversions in found.items():
+        say(shorten(file), bold=True)
+        for conversion in conversions:
+            say(f"  {conversion.permission}  ->  {conversion.rule or 'left out'}")
+            if conversion.remark:
+                label = "Dangerously broad: " if conversion.broad else ""
+                say(f"      {label}{conversion.remark}", fg="yellow")
+        local = file.absolute().parent == project.root / ".claude" != claude_dir()
+        rules = [conversion.rule for conversion in conversions if conversion.rule]
+        target = imported_rules(project if local else None)
+        kept += len(rules if dry_run else add_rules(rules, target))
+    verb = "Would import" if dry_run else "Imported"
+    say(f"{verb} {count(kept, 'rule')}. Claude Code's settings are unchanged.")
+
+
+def _usual_files(project: Project) -> dict[Path, list[Conversion]]:
+    folder = project.root / ".claude"
+    may_allow = {folder / "settings.json": is_trusted(project)}
+    may_allow |= {folder / "settings.local.json": True, claude_dir() / "settings.json": True}
+    return {
+        file: list(convert_settings(file, allows=allows))
+        for file, allows in may_allow.items()
+        if file.exists()
+    }
