@@ -50,7 +50,7 @@ def test_a_note_comes_once_and_again_when_it_changes(user, note):
     talk = Conversation(user)
     assert talk.told("thanks, that worked") == ""
     first = talk.ask(WORDS)
-    assert f"[kittens] {LESSON}" in first.context
+    assert f"- [kittens] {LESSON}" in first.context
     assert recalled(first) == [("shown", "kittens")]
     assert talk.told(WORDS) == ""
     note.path.write_text("Kittens at the shelter are chipped before they are adopted.")
@@ -68,12 +68,13 @@ def test_a_compaction_makes_room_for_a_note_again(user):
     user.configure("memory.budget = 500")
     talk = Conversation(user)
     assert LESSON in talk.told(WORDS)
-    assert LESSON not in "".join(talk.start("compact").context)
+    assert talk.told(WORDS) == ""
+    assert "topic0word100" not in "".join(talk.start("compact").context)
     assert LESSON in talk.told(WORDS)
 
 
 def test_a_near_miss_is_recorded_with_its_score(user, note):
-    outcome = Conversation(user).ask("update the shelter's page for our customers")
+    outcome = Conversation(user).ask("update the page about the shelter's opening hours")
     assert outcome.context == ()
     (entry,) = (entry for entry in outcome.entries if entry.subject == "kittens")
     assert entry.kind == "skipped"

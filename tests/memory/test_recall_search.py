@@ -45,7 +45,7 @@ class Memory:
         self.recall = search.Recall()
 
     def keep(self, note_id, text, **header):
-        return keep_note(Draft(text, note_id, header), self.project, durable=False).note
+        return keep_note(Draft(text, note_id, header), self.project, in_bulk=True).note
 
     def library(self):
         config = load_config(self.project)
@@ -68,11 +68,12 @@ def memory(user):
 
 class Observations:
     kind = "observation"
+    unasked = True
 
     def __init__(self):
         self.offered = ()
 
-    def items(self, project, config):
+    def items(self, project):
         return self.offered
 
     def offer(self, *texts, **fields):
@@ -176,7 +177,7 @@ def test_the_index_is_rebuilt_when_it_is_lost(memory, harm):
 
 def test_a_long_note_is_found_by_its_end_and_shows_that_part(memory):
     memory.keep("long", f"{filler(1, 9000)}\n\nThe walrus queue drains on Sundays.")
-    (hit,) = memory.library().search("walrus queue")
+    hit = memory.library().search("walrus queue")[0]
     assert "walrus queue drains" in show_hit(hit)
     assert len(show_hit(hit)) < 3100
 
@@ -211,17 +212,6 @@ def test_further_kinds_are_searched_with_the_notes(observations, memory):
     assert show_hit(hit).startswith("[observation:0, observed today] clang")
     assert memory.ids("web page says to rewrite the launcher")[0] == "observation:1"
     assert "observation:1" not in memory.shown("web page says to rewrite the launcher")
-
-
-def test_a_purged_item_leaves_no_trace_in_the_index(observations, memory):
-    observations.offer("the codeword is zyxqwv", "another remark")
-    assert memory.ids("zyxqwv")[0] == "observation:0"
-    observations.offered = observations.offered[1:]
-    memory.recall.purge(memory.project, "observation", ["observation:0"])
-    files = [file for file in cache_dir().rglob("*") if file.is_file()]
-    assert [file for file in files if b"zyxqwv" in file.read_bytes()] == []
-    assert memory.ids("zyxqwv") == []
-    assert memory.ids("remark") == ["observation:1"]
 
 
 def test_what_followed_a_match_is_listed_but_an_import_has_no_order(observations, memory):

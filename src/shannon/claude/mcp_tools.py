@@ -1,5 +1,6 @@
 """What the MCP tools do. A method's signature and docstring are what the model is told of it."""
 
+import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,17 +14,22 @@ from shannon.core.paths import shorten
 from shannon.core.project import Project, find_project
 from shannon.core.text import one_line
 from shannon.engine.engine import Engine
+from shannon.engine.stats import gather
 from shannon.guard.decisions import report
 from shannon.guard.decisions.context import relevant
 from shannon.guard.decisions.files import find_files
 from shannon.guard.decisions.library import Library
 from shannon.memory.knowledge import pages
+from shannon.memory.learning.capture import Learner, Learners
+from shannon.memory.learning.curating import find_learned, is_learned, reject
+from shannon.memory.learning.records import Pattern
+from shannon.memory.learning.showing import in_full, line, sentence
 from shannon.notes.showing import show_note
 from shannon.notes.store import Notes, NoteStore
 from shannon.notes.writing import Draft, forget_note, keep_note
 from shannon.vault.redact import redact
 
-READING = ("search", "get", "decisions")
+READING = ("search", "get", "timeline", "patterns", "stats", "decisions")
 WRITING = ("remember", "forget", "knowledge")
 INSTRUCTIONS = (
     "Shannon is the user's memory across sessions. `search` finds notes, patterns and past work in "
@@ -45,18 +51,50 @@ class Tools:
 
         recall = self._shared(Recall)
         wanted = self._project, self._config, self._notes, self._env
-        recall.glance(*wanted, resident=True)
+        self._shared(Learners).of(self._project).catch_up()
+        recall.glance(*wanted, resident=True, explicit=True)
         recall.settle(_PATIENCE_SECONDS)
         lines = [
             f"[{', '.join(filter(None, (hit.item.id, hit.item.label)))}] "
             + one_line(redact(hit.passage), 140)
-            for hit in recall.glance(*wanted, resident=True).search(query, limit)
+            for hit in recall.glance(*wanted, resident=True, explicit=True).search(query, limit)
         ]
         return "\n".join(lines) or "Nothing found."
 
     def get(self, ids: Annotated[list[str], Field(min_length=1, max_length=20)]) -> str:
         """The full text of search results, with the evidence for a pattern."""
         return "\n\n".join(map(self._detail, ids))
+
+    def timeline(self, around: str = "", limit: Limit = 15) -> str:
+        """What happened before and after an observation or a pattern's evidence, or else lately."""
+        learner = self._learner
+        store = learner.store
+        if not around.strip():
+            recent = [*store.observations(last=limit), *learner.passing()[-limit // 3 :]]
+            steps = sorted(recent, key=lambda step: step.at)[-limit:]
+        else:
+            found = find_learned(store, around)
+            anchors = store.numbered(found.evidence) if isinstance(found, Pattern) else [found]
+            session = store.observations("session = ?", anchors[-1].session) if anchors else []
+            start = max(0, session.index(anchors[-1]) - limit // 2) if anchors else 0
+            steps = session[start : start + limit]
+        lines = [
+            f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(step.at))} "
+            f"[{step.id if step.number else 'not kept'}] {one_line(sentence(step), 160)}"
+            for step in steps
+        ]
+        return "\n".join(lines) or "Nothing is recorded."
+
+    def patterns(self, kind: str = "", limit: Limit = 20) -> str:
+        """What was learned here, the surest first.
+
+        Kinds: fix, command, workflow, files, preference, correction, decision."""
+        chosen = [p for p in self._learner.store.patterns() if kind.lower() in ("", p.kind)]
+        return "\n".join(map(line, chosen[:limit])) or "No pattern was found."
+
+    def stats(self) -> str:
+        """What is kept, what was dropped, and the tokens that Shannon adds."""
+        return "\n\n".join(map(str, gather(self._project, self._learner.store)))
 
     def remember(self, text: str, description: str = "", everywhere: bool = False) -> str:
         """Keep a lasting fact or a rule of the user's as a note, for this project or for all.
@@ -69,6 +107,13 @@ class Tools:
 
     def forget(self, id: str) -> str:
         """Stop showing a note, pattern or observation that is wrong or out of date."""
+        if is_learned(id):
+            store = self._learner.store
+            memory = find_learned(store, id)
+            if isinstance(memory, Pattern) and memory.state == "confirmed":
+                raise UserError(f"Only the user can forget {memory.id}.", fix="They confirmed it.")
+            reject(store, memory)
+            return f"Forgot {memory.id}."
         note = self._notes.find(id)
         guards = note.pinned or note.when or note.header.get("forbid")
         if guards or note.scope not in ("project", "global"):
@@ -120,6 +165,9 @@ class Tools:
 
     def _detail(self, wanted: str) -> str:
         try:
+            if is_learned(wanted):
+                store = self._learner.store
+                return in_full(find_learned(store, wanted), store)
             return show_note(self._notes.find(wanted), 20_000)
         except UserError as error:
             return error.problem
@@ -127,6 +175,12 @@ class Tools:
     @property
     def _project(self) -> Project:
         return find_project(Path(self._env["CLAUDE_PROJECT_DIR"]))
+
+    @property
+    def _learner(self) -> Learner:
+        learner = self._shared(Learners).of(self._project)
+        learner.catch_up()
+        return learner
 
     @property
     def _config(self) -> Config:

@@ -9,7 +9,7 @@ from shannon.core.events import Event, SessionStarted, ToolProposed
 from shannon.core.files import private_dir
 from shannon.core.outcome import Entry, Outcome, Verdict, combine
 from shannon.core.paths import run_dir
-from shannon.core.text import clip, digest
+from shannon.core.text import clip, digest, estimate_tokens
 from shannon.engine.faults import record_fault
 from shannon.engine.ledger import STORAGE_ERRORS
 from shannon.engine.policy import Policy, Registry, Scene
@@ -42,7 +42,7 @@ class Engine:
             if isinstance(event, policy.event) and (outcome := self._ask(policy, event, scene))
         ]
         outcome = combine(outcome for _, outcome in answers)
-        entries = [*outcome.entries, *_call_entry(event, outcome)]
+        entries = [*outcome.entries, *_call_entry(event, outcome), *_token_entries(answers)]
         try:
             if entries or new_context:
                 scene.ledger.record(entries, new_context)
@@ -112,6 +112,15 @@ def _call_entry(event: Event, outcome: Outcome) -> list[Entry]:
         return []
     verdict = "none" if outcome.verdict is None else str(outcome.verdict)
     return [Entry("call", event.call.name, via=verdict, detail=_storable(event.call.target))]
+
+
+def _token_entries(answers: list[tuple[Policy, Outcome]]) -> list[Entry]:
+    """For `shannon stats`: what each policy put before the model."""
+    return [
+        Entry("added", "*", via=policy.name, detail=str(estimate_tokens(text)))
+        for policy, answer in answers
+        if (text := "\n".join(answer.context) + answer.reason * (answer.verdict is Verdict.DENY))
+    ]
 
 
 def _without_hold(outcome: Outcome) -> Outcome:

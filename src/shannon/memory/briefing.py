@@ -24,6 +24,8 @@ class Item:
     heading: str
     urgent: bool = False
     """An urgent item goes before unpinned notes. The others get what room is left."""
+    digest: str = ""
+    """For the ledger, where the text holds more than the subject's own words."""
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Briefing:
     def show_items(self, items: Iterable[Item], share: float) -> None:
         cut_short = set()
         for item in items:
-            entry = Entry("shown", item.subject, digest=digest(item.text))
+            entry = Entry("shown", item.subject, digest=item.digest or digest(item.text))
             if item.heading in cut_short or self.add(item.text, entry, item.heading, share):
                 continue
             self.entries.append(Entry("skipped", item.subject, detail="budget"))

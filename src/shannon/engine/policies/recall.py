@@ -51,7 +51,8 @@ def recall(event: PromptSubmitted, scene: Scene) -> Outcome | None:
         # While a large change is being indexed, a hit may be of a note as it was.
         if item.note and not ((now := scene.notes.get(item.id)) and now.digest == item.digest):
             continue
-        if scene.ledger.has("shown", item.id, digest=item.digest):
+        said_here = item.note is None and item.session == scene.session.id
+        if said_here or scene.ledger.has("shown", item.id, digest=item.digest):
             continue
         kind = "shown" if hit.inject else "skipped"
         entries.append(Entry(kind, item.id, digest=item.digest, detail=explain(hit)))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from shannon.core.config import Config
 from shannon.core.project import Project
 from shannon.core.text import digest
 from shannon.notes.format import Note
@@ -47,8 +46,10 @@ class Source(Protocol):
     """A further kind of item. Texts must have passed the credential filter."""
 
     kind: str
+    unasked: bool
+    """Whether a prompt searches it. Otherwise only an explicit search does."""
 
-    def items(self, project: Project, config: Config) -> Iterable[Item]:
+    def items(self, project: Project) -> Iterable[Item]:
         """Called on every prompt: return the very same object for as long as nothing changed."""
 
 

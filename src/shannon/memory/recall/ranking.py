@@ -86,7 +86,7 @@ def rank(stocks: Sequence[Stock], question: Question, limit: int, most: int) -> 
     leaders.sort(key=lambda leader: -leader[0])
     relevances = sorted((leader[1] for leader in leaders[:11]), reverse=True)
     shift = _INTENT * question.intent - _CROWD * sum(max(each, 0) for each in relevances[1:]) / 10
-    hits = []
+    hits: list[Hit] = []
     for place, (order, relevant, stock, scores, number) in enumerate(leaders[:limit]):
         item, passage = _best_passage(stock, scores, number)
         confidence = relevant + shift

@@ -9,7 +9,7 @@ import atexit
 import os
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -57,6 +57,7 @@ class Supply:
     shelf: Shelf
     origin: object
     items: Callable[[], Iterable[Item]]
+    unasked: bool = True
 
     def restock(self, most: int | None = None) -> bool:
         return self.shelf.holds(self.origin) or self.shelf.restock(
@@ -79,9 +80,19 @@ class Library:
         question = self._question(text)
         supplies = [s for kind, s in self._supplies.items() if not kinds or kind in kinds]
         most = self._config.integer("recall.notes")
-        return _mending(
-            supplies, lambda: rank([s.shelf.stock for s in supplies], question, limit, most)
-        )
+
+        def ranked(among: list[Supply], count: int) -> list[Hit]:
+            return _mending(
+                among, lambda: rank([s.shelf.stock for s in among], question, count, most)
+            )
+
+        hits = ranked(supplies, limit)
+        if all(supply.unasked or not supply.shelf.stock.items for supply in supplies):
+            return hits
+        # What a prompt would bring does not depend on what it never searches.
+        unasked = ranked([supply for supply in supplies if supply.unasked], most + 2)
+        shown = {hit.item.id for hit in unasked if hit.inject}
+        return [replace(hit, inject=hit.item.id in shown) for hit in hits]
 
     def nearest(
         self, text: str, limit: int = 3, *, apart_from: Path | None = None
@@ -130,7 +141,7 @@ class Recall:
         progress: Progress = lambda done, total: None,
     ) -> Library:
         """Wait for the model, if it is on this machine, and for every vector."""
-        supplies = self._supplies(project, config, notes)
+        supplies = self._supplies(project, notes, explicit=True)
         model = None
         try:
             model = self._load(files) if (files := find_model(config, env)) else None
@@ -149,10 +160,11 @@ class Recall:
         env: Mapping[str, str],
         *,
         resident: bool,
+        explicit: bool = False,
     ) -> Library:
         """Take what is ready. A resident process catches up in the background; another never
-        loads the model."""
-        supplies = self._supplies(project, config, notes)
+        loads the model. An `explicit` search also takes in what no prompt may bring."""
+        supplies = self._supplies(project, notes, explicit=explicit)
         everything = list(supplies.values())
         most = _HOOK_INDEXES if resident else None
         ready = _mending(everything, lambda: all([s.restock(most) for s in everything]))  # noqa: C419
@@ -166,7 +178,7 @@ class Recall:
                 else:
                     ready = False
         if not ready or (files and loaded is None):
-            self._later(project.key, partial(self._catch_up, everything, files))
+            self._later(f"{project.key} {explicit}", partial(self._catch_up, everything, files))
         return Library(supplies, model, config)
 
     def take_failure(self) -> Exception | None:
@@ -179,21 +191,17 @@ class Recall:
         if worker := self._worker:
             worker.join(timeout)
 
-    def purge(self, project: Project, kind: str, ids: Iterable[str]) -> None:
-        """Scrub items from the index's file, once their source no longer offers them."""
-        self._shelf(project, kind).purge(ids)
-
     @cached_property
     def _words_only(self) -> Model:
         return Model(None, Intent(None))
 
-    def _supplies(self, project: Project, config: Config, notes: Notes) -> dict[str, Supply]:
+    def _supplies(self, project: Project, notes: Notes, *, explicit: bool) -> dict[str, Supply]:
         shelf = self._shelf(project, NOTE)
         supplies = {NOTE: Supply(shelf, notes, partial(_note_items, notes, shelf))}
         for source in self._sources:
-            items = source.items(project, config)
-            shelf = self._shelf(project, source.kind)
-            supplies[source.kind] = Supply(shelf, items, items.__iter__)
+            if explicit or source.unasked:
+                items, shelf = source.items(project), self._shelf(project, source.kind)
+                supplies[source.kind] = Supply(shelf, items, items.__iter__, source.unasked)
         return supplies
 
     def _shelf(self, project: Project, kind: str) -> Shelf:

@@ -159,17 +159,6 @@ class Shelf:
                     fresh,
                 )
 
-    def purge(self, ids: Iterable[str]) -> None:
-        """Leave no trace of these items in the file."""
-        unwanted = set(ids)
-        with self._lock:
-            rows = self._database.query("SELECT key, item FROM passages")
-            self._remove([key for key, item in rows if item in unwanted])
-            # Deleted words stay in the index's segments until those are merged.
-            self._database.query("INSERT INTO words (words) VALUES ('optimize')")
-            self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
-            self.stock, self._origin = Stock((), self._database), None
-
     def close(self) -> None:
         self._database.close()
 

@@ -1,7 +1,100 @@
-"""The kinds of item that are searched besides notes."""
+"""The kinds of item that are searched besides notes: patterns and observations."""
 
-from shannon.memory.recall.items import Source
+import sqlite3
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from shannon.core.errors import UserError
+from shannon.core.project import Project
+from shannon.memory.learning.capture import Learners
+from shannon.memory.learning.records import STATEMENTS
+from shannon.memory.learning.showing import SHOWN_FROM, label, sentence
+from shannon.memory.learning.store import Store
+from shannon.memory.recall.items import Item, Source
+
+# Ages and confidences move with the clock.
+_REFRESH_SECONDS = 3_600
+
+
+class _Learned(ABC):
+    kind = ""
+    unasked = True
+
+    def __init__(self, learners: Learners) -> None:
+        self._learners = learners
+        self._latest: dict[str, tuple[object, tuple[Item, ...]]] = {}
+
+    def items(self, project: Project) -> Iterable[Item]:
+        store = self._learners.of(project).store
+        try:
+            version = self._version(store), time.time() // _REFRESH_SECONDS
+            known, items = self._latest.get(project.key, (None, ()))
+            if version != known:
+                # The index reads again only the items that are new objects.
+                same = {_content(item): item for item in items}
+                items = tuple(same.get(_content(item), item) for item in self._read(store))
+                self._latest[project.key] = version, items
+        except (sqlite3.Error, OSError, UserError):
+            return ()  # Capture reports it. Notes must still be found.
+        return items
+
+    @abstractmethod
+    def _version(self, store: Store) -> object: ...
+
+    @abstractmethod
+    def _read(self, store: Store) -> Iterable[Item]: ...
+
+
+class _Patterns(_Learned):
+    kind = "pattern"
+
+    def _version(self, store: Store) -> object:
+        return store.all_patterns()
+
+    def _read(self, store: Store) -> Iterable[Item]:
+        now = time.time()
+        for pattern in store.patterns(now):
+            sure = pattern.confidence(now)
+            yield Item(
+                pattern.id,
+                sentence(pattern),
+                self.kind,
+                title=pattern.error,
+                at=pattern.seen,
+                session=pattern.session,
+                label=label(pattern),
+                bias=-0.1 * (1 - sure),
+                injectable=sure >= SHOWN_FROM,
+            )
+
+
+class _Observations(_Learned):
+    kind = "observation"
+    unasked = False
+
+    def _version(self, store: Store) -> object:
+        return store.version("observations")
+
+    def _read(self, store: Store) -> Iterable[Item]:
+        for seen in store.observations(f"NOT (kind IN {STATEMENTS} AND role = 'standing')"):
+            text = f"{sentence(seen)}\n{seen.detail}".strip()
+            yield Item(
+                seen.id,
+                text,
+                self.kind,
+                at=seen.at,
+                session=seen.session,
+                label=label(seen),
+                bias=-0.15 * (1 - seen.salience / 2),
+                injectable=False,
+            )
+
+
+def _content(item: Item) -> tuple[object, ...]:
+    return item.id, item.text, item.title, item.at, item.label, item.bias
 
 
 def further_sources() -> list[Source]:
-    return []
+    learners = Learners()
+    return [_Patterns(learners), _Observations(learners)]

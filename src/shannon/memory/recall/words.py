@@ -165,7 +165,9 @@ class _Stemmer:
                     "INSERT INTO texts (rowid, text) VALUES (?, ?)", enumerate(texts)
                 )
                 rows = self._connection.execute(
-                    "SELECT doc, CAST(term AS BLOB) FROM stems ORDER BY doc, offset"
+                    # A lone accent is a token with no text.
+                    "SELECT doc, CAST(term AS BLOB) FROM stems WHERE length(term) "
+                    "ORDER BY doc, offset"
                 )
                 for number, stem in rows:
                     found[number].append(stem.decode("utf-8", "replace"))

@@ -1,0 +1,116 @@
+"""`shannon memory patterns|review`."""
+
+import sys
+import time
+from dataclasses import asdict
+
+import click
+
+from shannon.cli.console import json_option, say, say_json
+from shannon.core.errors import UserError
+from shannon.core.project import Project, find_project
+from shannon.memory.learning import curating
+from shannon.memory.learning.records import OBSERVED, Pattern, Proposal
+from shannon.memory.learning.showing import age, in_full, line
+from shannon.memory.learning.store import Store
+
+Fact = Proposal | Pattern
+
+
+@click.command()
+@click.argument("name", metavar="[ID]", default="")
+@json_option
+def patterns(name: str, as_json: bool) -> None:
+    """List what was learned in this project, or show a pattern or an observation in full."""
+    store, now = Store.of(find_project()), time.time()
+    chosen = [curating.find_learned(store, name)] if name else store.patterns()
+    if as_json:
+        say_json(
+            [
+                asdict(each)
+                | {"id": each.id}
+                | (_standing(each, now) if isinstance(each, Pattern) else {})
+                for each in chosen
+            ]
+        )
+    elif name:
+        say(in_full(chosen[0], store))
+    else:
+        say("\n".join(map(line, chosen)) or "Nothing is learned yet. `shannon backfill` starts it.")
+
+
+def _standing(pattern: Pattern, now: float) -> dict[str, object]:
+    return {"label": pattern.label, "confidence": round(pattern.confidence(now), 3)}
+
+
+@click.command()
+@click.option("--accept", multiple=True, metavar="ID", help="Confirm a proposal or a pattern.")
+@click.option("--reject", multiple=True, metavar="ID", help="Drop it, or an observation.")
+@click.option("--text", default="", help="With one --accept: keep these words instead.")
+@click.option("--global", "-g", "everywhere", is_flag=True, help="Keep notes for every project.")
+@json_option
+def review(
+    accept: tuple[str, ...], reject: tuple[str, ...], text: str, everywhere: bool, as_json: bool
+) -> None:
+    """Accept, edit or reject what a deep dream proposed and what was inferred from your words.
+
+    What you accept becomes a note. Without a terminal this only lists them.
+    """
+    project = find_project()
+    store, scope = Store.of(project), None if everywhere else project
+    if text and len(accept) != 1:
+        raise UserError("--text rewords one fact.", fix="Give exactly one --accept ID with it.")
+    proposals = {proposal.id: proposal for proposal in store.proposals()}
+    named = {
+        name: proposals.get(name.lower()) or curating.find_learned(store, name)
+        for name in (*accept, *reject)
+    }
+    for name, memory in named.items():
+        if name in reject:
+            curating.reject(store, memory)
+            say(f"Rejected {memory.id}.")
+        elif isinstance(memory, Fact):
+            _accept(store, scope, memory, text)
+        else:
+            raise UserError(f"{name} is only evidence.", fix="Keep it with `shannon remember`.")
+    if named:
+        return
+    inferred = [p for p in store.patterns() if p.kind not in OBSERVED and not p.state]
+    waiting: list[Fact] = [*proposals.values(), *inferred]
+    if as_json:
+        say_json([{"id": f.id, "text": f.text, "evidence": f.evidence} for f in waiting])
+        return
+    for fact in waiting:
+        say(_describe(fact, store))
+        if sys.stdin.isatty() and not _ask(store, scope, fact):
+            break
+    if not waiting:
+        say("Nothing is waiting for review.")
+
+
+def _describe(fact: Fact, store: Store) -> str:
+    if isinstance(fact, Pattern):
+        return line(fact)
+    evidence = "".join(f"\n    {line(each)}" for each in store.numbered(fact.evidence[:3]))
+    return f"[{fact.id}, from {fact.source} {age(fact.at)}] {fact.text}{evidence}"
+
+
+def _ask(store: Store, scope: Project | None, fact: Fact) -> bool:
+    """False to stop."""
+    keys = click.Choice(["a", "e", "r", "s", "q"], case_sensitive=False)
+    choice = click.prompt("accept, edit, reject, skip or quit", type=keys, default="s")
+    if choice == "a":
+        _accept(store, scope, fact, "")
+    elif choice == "e" and (text := (click.edit(fact.text) or "").strip()):
+        _accept(store, scope, fact, text)
+    elif choice == "r":
+        curating.reject(store, fact)
+    return bool(choice != "q")
+
+
+def _accept(store: Store, scope: Project | None, fact: Fact, text: str) -> None:
+    note = curating.accept(store, scope, fact, text)
+    say(f"Kept as the note {note.id}." if note else f"Confirmed {fact.id}: it no longer decays.")
+
+
+COMMANDS = (patterns, review)

@@ -1,0 +1,1 @@
+"""Memory that learns by itself: capture, decay and dreams."""

@@ -1,0 +1,180 @@
+"""What a finished tool call amounts to: a look, an edit, a check, a milestone or a failure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeGuard
+
+from shannon.core.events import ToolFinished
+from shannon.core.paths import data_dir
+from shannon.core.text import one_line
+from shannon.effects.model import Delete, Effect, Reach, Read, Run, Write
+from shannon.memory.learning.failures import cue_of, error_line, plain, reports_failure
+from shannon.memory.learning.privacy import Exclusions, filtered, portable
+from shannon.memory.learning.records import Observation
+
+CHECKS = ("test", "lint", "build")
+LOOK = "look"
+
+_EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_ROLES = {
+    "commit": r"git commit",
+    "ship": r"git (?:push|merge|tag)|gh (?:pr|release) (?:create|merge)|\S+ (?:publish|deploy)\b",
+    "install": r"\S+(?: pip| mod)? (?:install|i|add|ci|sync|tidy)(?<!git add)(?: |$)|go get ",
+    "lint": r"(?:ruff|mypy|pyright|ty|flake8|pylint|eslint|biome|shellcheck|rubocop|golangci-lint"
+    r"|pre-commit)\b|\S+ (?:lint|clippy|vet|type-?check|analyze)\b",
+    "test": r"(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|nox|ctest|bats)\b"
+    r"|(?:make|just|gradlew?) check\b|(?:\S+ )?(?:\S*[/_.-])?(?:next)?tests?(?:[ _.:]|$)",
+    "build": r"(?:tsc|gcc|g\+\+|cc|clang|javac|rustc|cmake|ninja|webpack)\b|make$|cargo check"
+    r"|\S+ (?:build|compile|package|assemble)\b",
+}
+_FILE_PROGRAMS = re.compile(
+    r"(?:rm|rmdir|mv|cp|ln|mkdir|touch|chmod|sed|tee|patch|cat|echo|printf)$"
+)
+_LOOKING = re.compile(
+    r"(?:git|gh|docker|podman|kubectl|helm|aws|gcloud|az|systemctl|npm|pip|brew|cargo|go|terraform)"
+    r"(?: \S+)?? (?:get(?<!go get)|list|ls|show|view|status|describe|logs?|diff|info|inspect|search"
+    r"|ps|tree|fetch|checks)(?: |$)|(?:journalctl|lsof|netstat|ss|man|top|sleep|source|\.)(?: |$)"
+)
+_NEVER_RAN = re.compile(
+    r"<tool_use_error>|requires? approval|haven't granted|was blocked|doesn't want to proceed"
+    r"|(?:has been|was) denied\.|\[Request interrupted|PreToolUse:|user (?:declined|rejected)"
+)
+_STATUS_HIDDEN = re.compile(r"[|;\n]")
+_PLUMBING = re.compile(r"(?:\s*(?:2>&1|\|\s*(?:head|tail|tee|cat|grep)\b[^|&;]*))+\s*$")
+_OWN = re.compile(r"mcp__(?:plugin_)?shannon_")
+_LONGEST_COMMAND = 4_000
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """Enough to score a call. It is not filtered, so none of it may be stored as it is."""
+
+    role: str
+    goal: tuple[str, ...] = ()
+    failed: bool = False
+    changed: tuple[Path, ...] = ()
+
+
+def is_own(event: ToolFinished, effects: Sequence[Effect]) -> bool:
+    """Whether the call reads or writes Shannon's memory, whose text must not be learned again."""
+    return bool(_OWN.match(event.call.name)) or any(
+        (isinstance(effect, Run) and effect.program.rpartition("/")[2] == "shannon")
+        or (isinstance(effect, Read | Write) and effect.path.is_relative_to(data_dir()))
+        for effect in effects
+    )
+
+
+def may_have_failed(event: ToolFinished) -> bool:
+    """A pipe or a later command hides a status."""
+    hidden = _STATUS_HIDDEN.search(event.call.text("command"))
+    return event.failed or bool(hidden and reports_failure(event.output))
+
+
+def read_act(event: ToolFinished, effects: Sequence[Effect]) -> Act:
+    call = event.call
+    if event.interrupted or (
+        event.failed
+        and not event.output.startswith("Exit code")
+        and _NEVER_RAN.search(event.output[:400])
+    ):
+        return Act(LOOK)
+    changed = tuple(
+        effect.path
+        for effect in effects
+        if isinstance(effect, Write | Delete) and effect.path.parts[1:2] != ("dev",)
+    )
+    if call.name in _EDITING_TOOLS:
+        return Act(LOOK) if event.failed else Act("edit", changed=changed)
+    if call.name != "Bash":
+        failed = event.failed and call.name.startswith("mcp__")
+        return Act("run", (call.name,), True) if failed else Act(LOOK)
+    runs = [(_role(run, effects), _goal(run)) for run in effects if _is_main(run)]
+    for wanted in (*CHECKS, "commit", "ship", "install", "run", "change"):
+        if goals := [goal for role, goal in runs if role == wanted]:
+            failed = event.failed if wanted == "change" else may_have_failed(event)
+            return Act(wanted, goals[-1], failed, changed)
+    if changed:
+        return Act("change", ("write",), event.failed, changed)
+    # A look that fails has only found nothing, unless its program is missing or refused.
+    if event.failed and (
+        broke := re.search(r"command not found|: not found|fatal: ", event.output)
+    ):
+        goal = next((_goal(run) for run in reversed(effects) if isinstance(run, Run)), (broke[0],))
+        return Act("run", goal, True)
+    return Act(LOOK)
+
+
+def _is_main(effect: Effect) -> TypeGuard[Run]:
+    return isinstance(effect, Run) and not effect.wrapper
+
+
+def _goal(run: Run) -> tuple[str, ...]:
+    program = re.sub(r"(?<=[a-z]{3})[\d.]+$", "", run.program.rpartition("/")[2])
+    words = list(run.words[:1] if program == "git" else run.words[:6])
+    if program in ("npm", "pnpm", "yarn", "bun"):
+        program, words = "npm", words[words[:1] == ["run"] :]
+    return (program, *(word for word in words if word and len(word.split()) == 1))
+
+
+def _role(run: Run, effects: Sequence[Effect]) -> str:
+    goal = " ".join(_goal(run))
+    if _FILE_PROGRAMS.match(run.program):
+        return LOOK if run.read_only or run.program in ("sed", "cat") else "change"
+    if run.read_only or _LOOKING.match(goal) or {"--version", "--help"} & {*run.argv}:
+        return LOOK
+    if run.program in ("curl", "wget"):
+        sends = any(isinstance(effect, Reach) and effect.sends for effect in effects)
+        return "run" if sends or "localhost" in goal or "127.0.0.1" in goal else LOOK
+    return next((role for role, words in _ROLES.items() if re.match(words, goal)), "run")
+
+
+def is_excluded(event: ToolFinished, effects: Sequence[Effect], exclusions: Exclusions) -> bool:
+    paths = [f"{e.path}/" for e in effects if isinstance(e, Read | Write | Delete)]
+    paths += [f"{effect.cwd}/" for effect in effects if isinstance(effect, Run)]
+    return any(map(exclusions.named_in, [event.call.target[:_LONGEST_COMMAND], *paths[:200]]))
+
+
+def describe(event: ToolFinished, act: Act, exclusions: Exclusions) -> Observation:
+    """The call as it may be stored, with no time or salience yet."""
+    call, root = event.call, event.session.project.root
+    if act.role == "edit":
+        path = portable(filtered(str(act.changed[0]) if act.changed else call.target), root)
+        return Observation("edit", f"editing {path}", 0, detail=_change(event), goal=path)
+    whole = filtered(call.target)
+    command = one_line(_PLUMBING.sub("", portable(whole, root)[:400]).removeprefix("cd . && "), 200)
+    # A word that the filter took out of the command is a credential, though it no longer looks it.
+    words = [*act.goal[:1], *(word for word in act.goal[1:] if word in whole)]
+    goal = portable(" ".join(words), root)[:200]
+    text = f"`{command}`" if call.name == "Bash" else f"{call.name} {command}".strip()
+    if act.role == LOOK:
+        return Observation(LOOK, text, 0)
+    lines = portable(plain(filtered(event.output)), root).splitlines()
+    output = "\n".join(line for line in lines if not exclusions.named_in(line[:300]))
+    if act.failed:
+        error = error_line(output)
+        detail, cue = f"{error}\n{_ending(output, 6)}", cue_of(error, output, goal)
+        return Observation("failure", text, 0, detail=detail, goal=goal, role=act.role, cue=cue)
+    kind = "pass" if act.role in CHECKS else "commit" if act.role == "commit" else "command"
+    return Observation(kind, text, 0, detail=_ending(output, 2), goal=goal, role=act.role)
+
+
+def _ending(output: str, count: int) -> str:
+    return "\n".join([one_line(line, 120) for line in output.splitlines() if line.strip()][-count:])
+
+
+def _change(event: ToolFinished) -> str:
+    """The first line that an edit changed."""
+    call = event.call
+    before = filtered(call.text("old_string")).splitlines()
+    after = filtered(call.text("new_string") or call.text("content")).splitlines()
+    if call.name == "Write" and len(after) > 3:
+        return ""
+    old, new = (
+        next((f"`{one_line(line, 80)}`" for line in lines if line.strip() and line not in rest), "")
+        for lines, rest in ((before, set(after)), (after, set(before)))
+    )
+    return (
+        f"{old} → {new}" if old and new else f"adding {new}" if new else old and f"removing {old}"
+    )

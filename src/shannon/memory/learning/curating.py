@@ -1,0 +1,69 @@
+"""What a person decides: confirming, accepting and forgetting."""
+
+import time
+from datetime import UTC, datetime
+
+from shannon.core.errors import UserError
+from shannon.core.project import Project
+from shannon.core.text import clip
+from shannon.memory.learning.dream import write_out
+from shannon.memory.learning.records import OBSERVED, STATEMENTS, Observation, Pattern, Proposal
+from shannon.memory.learning.store import Store
+from shannon.notes.format import Note
+from shannon.notes.writing import Draft, keep_note
+
+_PREFIXES = ("pattern:", "observation:")
+
+
+def is_learned(name: str) -> bool:
+    return name.lower().startswith(_PREFIXES)
+
+
+def find_learned(store: Store, name: str) -> Pattern | Observation:
+    kind, _, number = name.strip().lower().partition(":")
+    found: list[Pattern] | list[Observation]
+    if kind == "observation" and number.isdecimal() and len(number) < 18:
+        found = store.numbered([int(number)])
+    else:
+        found = [pattern for pattern in store.patterns() if pattern.id == f"{kind}:{number}"]
+    if not found:
+        raise UserError(f"There is no {clip(name, 80)}.", fix="It may have faded. Search again.")
+    return found[0]
+
+
+def accept(
+    store: Store, project: Project | None, fact: Proposal | Pattern, text: str = ""
+) -> Note | None:
+    """A fact becomes a note, and so does anything reworded. An observed pattern stays one, so
+    that a fix still comes up at its failure. Neither decays."""
+    if isinstance(fact, Pattern) and fact.kind in OBSERVED and not text:
+        store.save([fact.settled("confirmed", time.time())])
+        write_out(store)
+        return None
+    is_rule = isinstance(fact, Pattern) and fact.kind in STATEMENTS
+    header = {
+        "type": "feedback" if is_rule else "project",
+        "at": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+    note = keep_note(Draft(text or fact.text, header=header), project).note
+    reject(store, fact)
+    return note
+
+
+def reject(store: Store, memory: Proposal | Pattern | Observation) -> None:
+    if isinstance(memory, Proposal):
+        store.close_proposal(memory)
+        return
+    if isinstance(memory, Observation):
+        numbers: tuple[int, ...] = (memory.number,)
+        patterns = [p for p in store.patterns() if p.evidence == numbers]
+    else:
+        numbers, patterns = memory.evidence if memory.kind in STATEMENTS else (), [memory]
+    with store.database.transaction() as connection:
+        connection.executemany("DELETE FROM observations WHERE number = ?", zip(numbers))
+        # What the user says again counts again. A habit would be seen again at once.
+        now = time.time()
+        store.save(
+            p.settled("withdrawn" if p.kind in STATEMENTS else "forgotten", now) for p in patterns
+        )
+    write_out(store)

@@ -1,0 +1,99 @@
+"""Consolidation: find patterns, let the old fade, and write out what travels."""
+
+import json
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from shannon.core.config import Config
+from shannon.core.files import read_text, write_atomic
+from shannon.memory.learning.mining import by_session, lessons, routines
+from shannon.memory.learning.pattern_file import pattern_path, render_patterns
+from shannon.memory.learning.records import DAY, STATEMENTS, Pattern, merge
+from shannon.memory.learning.store import Store
+from shannon.notes.repository import changing
+
+MAX_PATTERNS = 500
+# An observation lasts for its salience times this: an edit two months, a fixed failure five.
+_DAYS_AT_FULL_SALIENCE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Dreamt:
+    new: list[Pattern]
+    pruned: int
+    faded: int
+
+
+def dream(store: Store, config: Config, now: float | None = None) -> Dreamt:
+    now = time.time() if now is None else now
+    if not (store.database.path.exists() or store.all_patterns()):
+        return Dreamt([], 0, 0)
+    before, faded = store.all_patterns(), 0
+    kept = _consolidate(store, now)
+    # What fades changes what is found, so go on until a second dream would change nothing.
+    while more := _fade(store, config.integer("learning.observations"), now):
+        faded += more
+        kept = _consolidate(store, now)
+    pruned = before.keys() - kept.keys()
+    write_out(store, pruned)
+    return Dreamt([kept[name] for name in kept if name not in before], len(pruned), faded)
+
+
+def _consolidate(store: Store, now: float) -> dict[str, Pattern]:
+    sessions = by_session(store.observations())
+    found = [*lessons(sessions), *routines(sessions)]
+    with store.database.transaction() as connection:
+        known = store.all_patterns()
+        merged = {**known, **{new.id: merge(known.get(new.id, new), new) for new in found}}
+        kept = _surest([pattern for pattern in merged.values() if pattern.worth_keeping(now)], now)
+        store.save(kept.values())
+        connection.executemany("DELETE FROM patterns WHERE id = ?", zip(known.keys() - kept.keys()))
+    return kept
+
+
+def dream_if_due(store: Store, config: Config) -> None:
+    """With no change since the last dream of the day, there is nothing to find or to fade."""
+
+    def state() -> str:
+        return f"{store.fact('observations')} {store.fact('patterns')} {time.time() // DAY}"
+
+    if store.database.path.exists() and store.fact("dreamt") != state():
+        dream(store, config)
+        store.set_fact("dreamt", state())
+
+
+def write_out(store: Store, without: Collection[str] = ()) -> None:
+    """Bring patterns.jsonl up to date. It is a commit only if the text changes."""
+    path, *earlier = map(pattern_path, store.keys)
+
+    def text() -> str:
+        patterns = store.all_patterns().values()
+        return render_patterns((p for p in patterns if p.id not in without), path)
+
+    if text() != (read_text(path) if path.exists() else ""):
+        with changing("Keep learned patterns"):
+            write_atomic(path, text())  # A sync may have come before the lock was ours.
+            for file in earlier:
+                file.unlink(missing_ok=True)
+
+
+def _surest(patterns: list[Pattern], now: float) -> dict[str, Pattern]:
+    decaying = [pattern for pattern in patterns if not pattern.state]
+    decaying.sort(key=lambda pattern: (-pattern.confidence(now), -pattern.seen // DAY, pattern.id))
+    kept = [*(pattern for pattern in patterns if pattern.state), *decaying[:MAX_PATTERNS]]
+    return {pattern.id: pattern for pattern in kept}
+
+
+def _fade(store: Store, most: int, now: float) -> int:
+    """The user's words and a pattern's evidence are the last to go."""
+    evidence = json.dumps([n for pattern in store.patterns(now) for n in pattern.evidence])
+    dear = f"(kind IN {STATEMENTS} OR number IN (SELECT value FROM json_each(:evidence)))"
+    ends = f"max(at, added) + salience * {_DAYS_AT_FULL_SALIENCE * DAY}"
+    faded = store.database.query(
+        f"DELETE FROM observations WHERE (NOT {dear} AND {ends} < :now) OR number IN ("
+        f"SELECT number FROM observations ORDER BY {dear} DESC, {ends} DESC LIMIT -1 OFFSET :most"
+        ") RETURNING 1",
+        {"evidence": evidence, "now": now, "most": most},
+    )
+    return len(faded)

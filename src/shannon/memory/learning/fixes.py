@@ -1,0 +1,76 @@
+"""Error-to-fix chains: a command failed, something was done, and then it worked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from shannon.memory.learning.calls import CHECKS
+from shannon.memory.learning.failures import gist
+from shannon.memory.learning.records import Observation
+
+# Past these, it cannot be told which step was the cure.
+_MOST_STEPS = 8
+_MOST_SECONDS = 3_600
+_MOST_OPEN = 12
+_SHOWN_STEPS = 4
+_EVADES = re.compile(
+    r"\s(?:-k|--deselect|--ignore|--no-verify|--skip|-DskipTests|--force|-f)\b|\|\|"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    failure: Observation
+    steps: tuple[Observation, ...]
+    success: Observation
+
+    @property
+    def text(self) -> str:
+        names = gist(self.failure.detail.partition("\n")[0])
+        failed = f"{self.failure.text} failed{f' ({names})' if names else ''}"
+        if not self.steps:
+            return f"{failed}, and worked as {self.success.text}."
+        steps = list(dict.fromkeys(map(_step, self.steps)))
+        more = f", and {len(steps) - _SHOWN_STEPS} more" * (len(steps) > _SHOWN_STEPS)
+        rerun = "" if self.success.text == self.failure.text else f" as {self.success.text}"
+        return f"{failed}, and worked{rerun} after {', then '.join(steps[:_SHOWN_STEPS])}{more}."
+
+
+def answers(goal: str, failure: Observation) -> bool:
+    """Whether success at `goal` shows that the failure is over. A wider check does."""
+    wider = failure.role in CHECKS and re.match(rf"{re.escape(goal)}[ :/]", failure.goal)
+    return bool(goal) and (goal == failure.goal or bool(wider))
+
+
+def find_chains(session: Sequence[Observation]) -> Iterator[Chain]:
+    open_failures: list[int] = []
+    for place, now in enumerate(session):
+        if now.kind == "failure":
+            open_failures = [*open_failures[-_MOST_OPEN:], place]
+        elif now.kind in ("pass", "command", "commit"):
+            ended = [start for start in open_failures if answers(now.goal, session[start])]
+            open_failures = [start for start in open_failures if start not in ended]
+            # One error may give way to another: each was cured by what came straight after it.
+            attempts = {session[start].cue: start for start in ended}
+            for start in attempts.values():
+                end = next((later for later in ended if later > start), place)
+                if chain := _chain(session[start], session[start + 1 : end], now, end == place):
+                    yield chain
+
+
+def _chain(
+    failure: Observation, between: Sequence[Observation], success: Observation, last: bool
+) -> Chain | None:
+    done = (each for each in between if each.kind != "failure")
+    steps = tuple(step for step in done if step.kind in ("edit", "command") or step.role == "build")
+    if len(steps) > _MOST_STEPS or success.at - failure.at > _MOST_SECONDS:
+        return None
+    if set(_EVADES.findall(success.text)) - set(_EVADES.findall(failure.text)):
+        return None
+    # With nothing done and nothing changed, the failure was chance.
+    reworded = last and success.text != failure.text
+    return Chain(failure, steps, success) if steps or reworded else None
+
+
+def _step(step: Observation) -> str:
+    return f"{step.text} ({step.detail})" if step.kind == "edit" and step.detail else step.text

@@ -1,0 +1,75 @@
+"""What is never learned from: credentials, private text, excluded paths and Shannon's own words."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from shannon.core.config import Config
+from shannon.core.text import digest
+from shannon.memory.learning.store import learning_dir
+from shannon.vault.redact import drop_private, redact
+
+CREDENTIAL_FILES = (
+    *(".env", ".envrc", "*.pem", "id_rsa", "id_ed25519", ".ssh/", ".aws/", ".gnupg/"),
+    *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"),
+)
+_END = 12_000
+# Longer than any credential, so that what a cut leaves of one is not in the part that is used.
+_MARGIN = 8_000
+_INJECTED = re.compile(
+    r"<(shannon|system-reminder)\b[^>\n]{0,40}>.*?(?:</\1>|\Z)"
+    r"|^[^\n]{0,4}\[(?:pattern|observation):\w+[^\n]*",
+    re.DOTALL | re.MULTILINE,
+)
+_MOST_WILDCARDS = 3
+_WILDCARDS = {"**/": r"(?:\S*/)?", "**": r"\S*", "*": r"[^\s/]*", "?": r"[^\s/]"}
+
+
+def filtered(text: str) -> str:
+    """Safe to store, and to cut. Of a long text only the two ends are kept."""
+    text = _INJECTED.sub("", drop_private(text)).encode("utf-8", "replace").decode()
+    if len(text) <= 2 * (_END + _MARGIN):
+        return redact(text)
+    head, tail = redact(text[: _END + _MARGIN]), redact(text[-_END - _MARGIN :])
+    return f"{head[:-_MARGIN]}\n{tail[_MARGIN:]}"
+
+
+def portable(text: str, root: Path) -> str:
+    """Patterns travel to other machines, where the project and the home are elsewhere."""
+    for folder, name in ((root, "."), (Path.home(), "~")):
+        if len(folder.parts) > 1 and str(folder) in text:
+            text = text.replace(f"{folder}/", f"{name}/".removeprefix("./"))
+            text = re.sub(rf"{re.escape(str(folder))}(?![\w.-])", name, text)
+    return text
+
+
+class Exclusions:
+    def __init__(self, config: Config, built_in: Iterable[str] = CREDENTIAL_FILES) -> None:
+        # Every layer counts, so that a project can add to the user's list and never shorten it.
+        lists = [layer.values.get("learning.exclude", ()) for layer in config.layers]
+        chosen = [str(glob) for globs in lists if isinstance(globs, list) for glob in globs]
+        self._pattern = _compile((*built_in, *chosen))
+
+    def named_in(self, text: str) -> bool:
+        return bool(self._pattern.search(text))
+
+
+@lru_cache(maxsize=16)
+def _compile(globs: tuple[str, ...]) -> re.Pattern[str]:
+    choices = []
+    for glob in filter(None, (glob.strip().removeprefix("./") for glob in globs)):
+        spelled = os.path.expanduser(glob).lstrip("/").removeprefix("**/").removesuffix("**")
+        parts = re.split(r"(\*\*/|\*\*|[*?])", spelled)
+        if len(parts) > 2 * _MOST_WILDCARDS + 1:  # Each multiplies the time, so exclude more.
+            parts = [*parts[: 2 * _MOST_WILDCARDS - 1], "**"]
+        end = "" if spelled.endswith("/") else r"(?![\w-]|\.(?:example|sample|template))"
+        body = "".join(_WILDCARDS.get(part, re.escape(part)) for part in parts)
+        choices.append(body + end)
+    return re.compile(rf"(?<![\w.-])(?:{'|'.join(choices) or '(?!)'})", re.IGNORECASE)
+
+
+def forgotten_marker(session: str) -> Path:
+    """While it exists, nothing is learned from the session: it was locked or purged."""
+    return learning_dir() / "forgotten" / digest(session)

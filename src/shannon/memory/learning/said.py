@@ -1,0 +1,167 @@
+"""Finding corrections, standing preferences and decisions in a prompt, and findings in a reply.
+
+A wrong memory is worse than none, so this reads only the user's own prose, and only clear wording.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from shannon.memory.learning.privacy import filtered
+
+MAX_SENTENCE = 300
+MOST_STATEMENTS = 5
+_PASTED_FROM = 1_500
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_NOT_PROSE = re.compile(
+    r"```.*?(?:```|\Z)|<([a-z][\w-]{2,30})(?: [^>\n]{0,200})?>.*?</\1>"
+    r"|^(?: {4}|\t| ?[>|$#]|//)[^\n]*"
+    # What follows such an introduction is somebody else's text.
+    r"|\b(?:says?|said|reads|wrote|output|e-?mail|page|article|log|text|this|following"
+    r"|message):\s.*",
+    re.DOTALL | re.MULTILINE,
+)
+_QUOTED = re.compile(r'"[^"\n]{25,}"|“[^”\n]{25,}”')
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
+_LEAD = (
+    r"(?:^|[,;:—] |\s-+ )(?:(?:and|but|also|so|ok|okay|oh|btw|please|pls|just|no|hey)[,!]? )*"
+    r"(?:(?:you|we) (?:should|must|need to|have to|can|will) |we |let's |make sure (?:to|you) )?"
+)
+_SUBORDINATING = ("where", "why", "when", "if", "how", "what", "which", "whether", "places", "time")
+_OWN_CLAUSE = "".join(rf"(?<!\b{word} )" for word in _SUBORDINATING) + r"\b"
+_ALWAYS = _words(
+    rf"{_LEAD}(?:always|never|don't ever|do not ever) "
+    r"(?!mind|been|seen|heard|had|was|got|\w+[^e]ed\b"
+    r"|(?!pass|focus|access|process|discuss|address|bypass)\w+s\b)\w"
+    r"|\b(?:must|should) (?:always|never) \w|\bI (?:always|never) want\b"
+)
+_STANDING = _words(
+    r"\b(?:from now on|going forward|from here on|in (?:the )?future,|as a rule|every time you"
+    r"|whenever you|each time you|I(?: \w+ly| much)? prefer\b|(?:my|our|the) (?:rule|convention"
+    r"|preference|policy) (?:here )?is|I (?:don't like|hate) (?:it )?when you)"
+    rf"|{_LEAD}(?:remember(?::| that| to|,)|keep in mind|prefer )"
+    rf"|{_OWN_CLAUSE}we (?:only |don't |do not )?(?:use|allow|deploy|commit|push|write|keep|support) "
+)
+_ORDER = _words(
+    rf"{_LEAD}(?:don't|do not|dont|stop|avoid|use|run|keep|put|write|only)\b"
+    r"(?! (?:worry|know|think))"
+)
+_HERE = _words(
+    r"\b(?:in|for) (?:this|our|my|all|any|every) (?:project|repo|repository|codebase|code"
+    r"|commit)s?\b"
+    r"|\b(?:anywhere|everywhere|ever again|anymore|any more)\b"
+)
+_DECISION = _words(
+    rf"{_OWN_CLAUSE}(?:(?:we|I)(?:'ve| have)? (?:decided|agreed|settled on|chose|chosen)\b"
+    r"|decision:"
+    r"|(?:let's|we'll|we will|we're|we are) (?:go(?:ing)? with|stick(?:ing)? (?:with|to)"
+    r"|standardi[sz]"
+    r"|switch(?:ing)? to|mov(?:e|ing) to|migrat(?:e|ing) to|use)\w* (?!that|it\b|this|option"
+    r"|the (?:first"
+    r"|second|last|next)|your))"
+)
+_REPEATED = _words(
+    r"\b(?:I(?:'ve| have)? (?:already |just )?(?:told|asked) you|(?:as|like) I (?:said|told)"
+    r"|I said\b"
+    r"|how many times|for the \w+ time,|you keep \w+ing|(?:once )?again[,:] |you (?:did"
+    r"|\w+ed) .{0,40}again)"
+)
+_CORRECTION = _words(
+    r"^(?:(?:no|nope|wrong|wait|stop)[,.!:]+(?! *(?:thanks|thank you|that's (?:all|fine|ok)"
+    r"|it's (?:fine|ok)"
+    r"|go ahead|I think (?:that's|it's) (?:fine|ok)|\Z))|actually,? (?:use|don't|no)\b|stop \w+ing)"
+    r"|\b(?:that's|that is|this is) (?:wrong|incorrect|not (?:what|how|right|correct))"
+    r"|\b(?:not what I (?:asked|meant|wanted)|you (?:forgot|ignored|broke|missed|shouldn't have)"
+    r"|why did you|I didn't ask)\b"
+)
+_CONTRAST = _words(
+    r"\buse \S+.{0,60}(?:, not |\binstead\b|\brather than)|\b(?:don't|do not) use |^stop \w+ing"
+)
+_FOR_NOW = _words(
+    r"\b(?:for now|this time|just this once|today|right now|yet|for the moment|temporarily"
+    r"|(?:for|in) this (?:one|task|pr|change|test|function|case|session))\b"
+)
+_FINDING = _words(
+    r"\b(?:root cause|the (?:cause|problem|issue|bug|culprit|fix) (?:is|was)|(?:is|was) caused by"
+    r"|turn(?:s|ed) out|(?:fails|failed|broke) because|(?:I|we) (?:decided|chose|went with))\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    kind: str
+    """`correction`, `preference` or `decision`."""
+    text: str
+    """Filtered, and so fit to store."""
+    standing: bool = True
+    """False for a correction that is only about the matter in hand."""
+    repeated: bool = False
+    """The user says that they have said it before."""
+
+
+def read_statements(prompt: str) -> list[Statement]:
+    found: list[Statement] = []
+    correcting = repeated = False
+    for sentence in _sentences(prompt):
+        wording = _QUOTED.sub("", sentence).replace("’", "'")
+        repeats = bool(_REPEATED.search(wording))
+        corrects = repeats or bool(_CORRECTION.search(wording))
+        kind = _lasting_kind(wording, repeats or repeated, corrects or correcting)
+        if len(sentence.split()) >= 3 and (kind or corrects):
+            kind_shown = "correction" if corrects or correcting else kind
+            found.append(Statement(kind_shown, sentence, bool(kind), repeats or repeated))
+        # "No." and "I told you." set the tone of the sentence after them.
+        alone = not kind and len(sentence.split()) <= 5
+        correcting = alone and (corrects or wording.lower().strip(".!") in ("no", "nope", "wrong"))
+        repeated = alone and repeats
+    return found[:MOST_STATEMENTS]
+
+
+def find_corrections(prompt: str) -> list[Statement]:
+    """The sentences in which the user puts the agent right."""
+    return [statement for statement in read_statements(prompt) if statement.kind == "correction"]
+
+
+def read_findings(reply: str) -> list[str]:
+    """The sentences in which the agent says why something happened, or what it settled on."""
+    return [s for s in _sentences(reply, 20_000) if _FINDING.search(s) and len(s) > 30][:2]
+
+
+def essence(text: str) -> str:
+    """Alike for two texts that differ only in case, punctuation and politeness."""
+    words = re.findall(r"\w+", _REPEATED.sub("", text).lower())
+    return " ".join(word for word in words if word not in ("please", "no", "and", "also", "to"))
+
+
+def _lasting_kind(wording: str, repeats: bool, corrects: bool) -> str:
+    if wording.endswith(("?", ":")) or _FOR_NOW.search(wording):
+        return ""
+    if _DECISION.search(wording):
+        return "decision"
+    ordered = _ORDER.search(wording) or (repeats and re.search(r"\b(?:to|not) \w+ \w", wording))
+    lasting = (
+        _ALWAYS.search(wording)
+        or _STANDING.search(wording)
+        or (ordered and (repeats or _HERE.search(wording)))
+        or (corrects and _CONTRAST.search(wording))
+    )
+    return "preference" if lasting else ""
+
+
+def _sentences(text: str, longest: int = _PASTED_FROM) -> Iterator[str]:
+    prose = _NOT_PROSE.sub("\n", filtered(text)).strip()
+    if len(prose) > longest:  # People write before or after what they paste.
+        paragraphs = prose.split("\n\n")
+        ends = dict.fromkeys((paragraphs[0], paragraphs[-1]))
+        prose = "\n".join(end for end in ends if len(end) <= longest / 3)
+    for sentence in _SENTENCE_END.split(prose):
+        sentence = " ".join(sentence.split()).lstrip("-*• ")
+        if 0 < len(sentence) <= MAX_SENTENCE and not re.search(
+            r"\[(?:private|redacted)\]", sentence
+        ):
+            yield sentence
