@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -111,8 +112,14 @@ def user_table_file() -> Path:
 
 
 def current_table() -> Table:
-    path = user_table_file()
+    path = _table_file(os.environ.get("HOME"), os.environ.get("XDG_CONFIG_HOME"))
     return _table(path, stamp(path), len(_added))
+
+
+@lru_cache(maxsize=1)
+def _table_file(*_places: str | None) -> Path:
+    """Building the path costs more than reading a short command."""
+    return user_table_file()
 
 
 def add_table(table: Path | str) -> None:

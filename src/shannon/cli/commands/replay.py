@@ -1,0 +1,88 @@
+"""Run today's rules, or a proposed one, over past conversations."""
+
+import shlex
+
+import click
+
+from shannon.cli.console import json_option, say, say_json, warn
+from shannon.cli.replaying import past_calls
+from shannon.core.project import find_project
+from shannon.core.text import count
+from shannon.effects.notation import parse_rule
+from shannon.engine.replay.parallel import tally_in_parallel
+from shannon.engine.replay.savings import Saving, best_savings
+from shannon.engine.replay.tally import MAX_EXAMPLES, Replay, Tally
+
+_HEADINGS = {"deny": "Blocked", "ask": "Asked", "remind": "Reminded"}
+_CAUSES = 10
+_SUGGESTIONS = 5
+
+
+@click.command()
+@click.option("--rule", "rules", multiple=True, help="As if you had added this rule.")
+@click.option("--suggest", is_flag=True, help="List allow rules that would have saved prompts.")
+@click.option("--here", is_flag=True, help="Only the conversations of this project.")
+@click.option("--examples", type=click.IntRange(0, MAX_EXAMPLES), default=3, show_default=True)
+@json_option
+def command(
+    rules: tuple[str, ...], suggest: bool, here: bool, examples: int, as_json: bool
+) -> None:
+    """Run today's rules, or a proposed one, over past conversations.
+
+    Reads Shannon's and Claude Code's, and executes nothing. Verdicts are the harness's: what no
+    rule allows asks, unless it only reads or edits inside the project.
+    """
+    project = find_project()
+    proposed = [parse_rule(rule, project.root).text for rule in rules]
+    replay, calls = Replay(proposed), past_calls(project if here else None)
+    for problem in replay.judge_of(project).gate.problems:
+        warn(str(problem))
+    if suggest:
+        _show_savings(best_savings(replay, calls, _SUGGESTIONS), examples, as_json)
+    elif as_json:
+        say_json(tally_in_parallel(calls, proposed).counts())
+    else:
+        _show_tally(tally_in_parallel(calls, proposed), proposed, examples)
+
+
+def _show_tally(tally: Tally, proposed: list[str], examples: int) -> None:
+    calls, allowed, asked, blocked = tally.counts().values()
+    if not calls:
+        say("There are no past calls to replay.")
+        return
+    say(
+        f"{count(calls, 'call')}: {allowed:,} allowed, {asked:,} asked, {blocked:,} blocked. "
+        f"{tally.reminded:,} matched a reminder."
+    )
+    for outcome, heading in _HEADINGS.items():
+        causes = sorted(tally.commonest(outcome), key=lambda pair: pair[0] not in proposed)
+        if causes:
+            say(f"\n{heading}", bold=True)
+        for cause, matches in causes[:_CAUSES]:
+            say(f"{matches.count:>7,}  {cause}{'  (proposed)' * (cause in proposed)}")
+            for example in matches.examples(examples):
+                say(f"           {example}", dim=True)
+        if len(causes) > _CAUSES:
+            say(f"         and {len(causes) - _CAUSES:,} more")
+    named = {cause for _, cause in tally.causes}
+    for rule in proposed:
+        if rule not in named and not rule.startswith("allow"):
+            say(f"\n`{rule}` would have decided no call.")
+
+
+def _show_savings(savings: list[Saving], examples: int, as_json: bool) -> None:
+    if as_json:
+        listed = [
+            {"rules": s.rules, "saved": s.matches.count, "examples": s.matches.examples(examples)}
+            for s in savings
+        ]
+        say_json({"suggestions": listed})
+        return
+    if not savings:
+        say("No narrow rule would have saved more than one prompt.")
+    for saving in savings:
+        say(f"{count(saving.matches.count, 'prompt')} saved by", bold=True)
+        for rule in saving.rules:
+            say(f"  shannon allow {shlex.quote(rule.removeprefix('allow '))}")
+        for example in saving.matches.examples(examples):
+            say(f"    {example}", dim=True)

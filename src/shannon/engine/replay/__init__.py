@@ -1,0 +1,1 @@
+"""Rules, run over the calls of past conversations. Nothing is executed."""

@@ -1,0 +1,109 @@
+"""What today's gate, decisions and reminders say about a call that was made long ago."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from shannon.core.config import load_config
+from shannon.core.errors import UserError
+from shannon.core.events import ToolCall
+from shannon.core.outcome import Verdict
+from shannon.core.project import Project
+from shannon.effects.model import Effect, Run, Touch, Use, Write
+from shannon.effects.reader import read_effects
+from shannon.engine.replay.past import PastCall
+from shannon.guard.decisions.code.installs import installed
+from shannon.guard.decisions.library import load_rulebook, overall_mode
+from shannon.guard.decisions.model import Violation
+from shannon.guard.decisions.report import blocks
+from shannon.guard.decisions.rulebook import Rulebook
+from shannon.guard.gate.gate import Gate
+from shannon.guard.gate.ruling import Finding, Ruling
+from shannon.guard.gate.sources import load_gate, with_rules
+from shannon.memory.reminders import triggers_of
+from shannon.notes.store import NoteStore
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    causes: tuple[str, ...]
+    """The rules or decisions behind an ask or a deny. None where only the defaults ask."""
+    notes: tuple[str, ...]
+    """Those whose triggers match."""
+    ruling: Ruling
+
+
+class _RememberingGate(Gate):
+    """Rules and files stand still during a replay, and judging a whole folder means walking it."""
+
+    def __init__(self, gate: Gate) -> None:
+        super().__init__(gate.root, gate.ruled, gate.shipped, gate.problems)
+        self._findings: dict[object, Finding] = {}
+
+    def judge(self, effect: Effect) -> Finding:
+        if isinstance(effect, Use):
+            key: object = effect.tool, effect.understood
+        elif isinstance(effect, Touch) and effect.recursive:
+            key = replace(effect, piece="")
+        else:
+            return super().judge(effect)
+        if key not in self._findings:
+            self._findings[key] = super().judge(effect)
+        return self._findings[key]
+
+
+class Judge:
+    """For one project. Verdicts follow the harness's defaults."""
+
+    def __init__(self, project: Project, notes: NoteStore, added_rules: Sequence[str]) -> None:
+        config = load_config(project)
+        self.gate: Gate = _RememberingGate(with_rules(load_gate(project), added_rules))
+        self._triggers = triggers_of(notes.notes(project, config), project.root)
+        self._rulebook = load_rulebook(project)
+        self._mode = overall_mode(config, os.environ)
+
+    def judge(self, past: PastCall) -> Judgement:
+        effects = effects_of(past)
+        ruling = self.gate.decide(effects)
+        verdict = ruling.verdict
+        causes = [f.rule.text for f in ruling.deciding(verdict) if f.rule] if verdict else []
+        if self._mode and self._rulebook.enforces:
+            found = violations(self._rulebook, past, effects)
+            if broken := [f"decision {v.decision.id}" for v in found if blocks(v, self._mode)]:
+                causes = causes + broken if verdict is Verdict.DENY else broken
+                verdict = Verdict.DENY
+        notes = tuple(firing.note.id for firing in self._triggers.fired(effects))
+        return Judgement(verdict, tuple(dict.fromkeys(causes)), notes, ruling)
+
+
+def effects_of(past: PastCall) -> tuple[Effect, ...]:
+    return read_effects(past.call, past.cwd, past.project, contents=False)
+
+
+def violations(rulebook: Rulebook, past: PastCall, effects: Sequence[Effect]) -> list[Violation]:
+    """By the text in the call alone: the files have changed since."""
+    found = []
+    for effect in effects:
+        if isinstance(effect, Write):
+            for old, new in _changes(past.call, effect):
+                with suppress(UserError):  # Too large to check, as it would be in the hook.
+                    found += rulebook.check(effect.path, new, old)
+        elif isinstance(effect, Run):
+            cwd = effect.cwd or past.cwd
+            for package in installed(effect.argv):
+                found += rulebook.check_install(package, cwd, effect.piece)
+    return found
+
+
+def _changes(call: ToolCall, write: Write) -> Iterator[tuple[str | None, str]]:
+    if not write.by_tool:
+        yield None, write.content or ""
+    elif call.name in ("Write", "NotebookEdit"):
+        yield None, call.text("content") or call.text("new_source")
+    else:
+        edits = call.input.get("edits", [call.input])
+        for edit in edits if isinstance(edits, list) else ():
+            if isinstance(edit, dict):
+                yield str(edit.get("old_string", "")), str(edit.get("new_string", ""))
