@@ -13,6 +13,9 @@ lint: $(ENVIRONMENT)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@home=$$(mktemp -d); \
+	env -i PATH="$$PATH" HOME="$$home" $(BIN)/shannon check src; status=$$?; \
+	rm -rf "$$home"; exit $$status
 
 bench: $(ENVIRONMENT) claude model .cache/mneme/bin/mneme-hook
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from shannon.vault.secret import PLACEHOLDER
 from tests.support.claude_rig import Tool
 from tests.support.made_up import api_key, files_holding, github_token
 
@@ -14,12 +15,7 @@ def bash(command, **fields):
 
 
 def placeholder_in(request):
-    from shannon.vault.secret import PLACEHOLDER
-
-    return (
-        PLACEHOLDER.findall(request.text())
-        and "{{%s}}" % PLACEHOLDER.findall(request.text())[-1][0]
-    )
+    return [found[0] for found in PLACEHOLDER.finditer(request.text())][-1]
 
 
 @pytest.fixture
@@ -118,12 +114,15 @@ def test_gap_a_failing_script_and_background_output(user, claude, filtered, leak
     assert files_holding(user.data, github_token(), github_token(1)) == []
 
 
-def test_gap_the_notice_about_a_changed_file(user, claude, dotenv):
+@pytest.mark.parametrize(("name", "leaks"), [("app.ini", True), (".env", False)])
+def test_gap_the_notice_about_a_changed_file(user, claude, dotenv, name, leaks):
+    """Claude Code itself leaves the lines of a .env file out of that notice."""
+    path = str(user.write(name, dotenv.read_text()))
     script = [
-        Tool("Read", {"file_path": str(dotenv)}),
-        Tool("Edit", {"file_path": str(dotenv), "old_string": "80", "new_string": "81"}),
-        bash("sleep 1; sed -i s/PORT=81/PORT=82/ .env"),
-        bash("true"),
+        Tool("Read", {"file_path": path}),
+        Tool("Edit", {"file_path": path, "old_string": "PORT=80", "new_string": "PORT=81"}),
+        bash(f"sleep 1; sed -i s/PORT=81/PORT=82/ {name}"),
     ]
     run = claude("Go.", script, TOOLS)
-    assert run.reached_model(github_token())
+    assert run.reached_model("changed on disk")
+    assert run.reached_model(github_token()) is leaks

@@ -61,7 +61,7 @@ def test_a_secret_bound_to_hosts(command, verdict):
 @pytest.mark.parametrize(
     ("command", "verdict"),
     [
-        ("psql -c 'select 1' postgres://app:§@/shop", ALLOW),
+        ("psql -c 'select 1' postgres://app:§@db.test/shop", ALLOW),
         ("PGPASSWORD=§ psql -c 'select 1'", ALLOW),
         ("echo § | docker login --password-stdin", ALLOW),
         ("psql -c 'select 1'; make TOKEN=§", ASK),

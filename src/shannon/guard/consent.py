@@ -87,6 +87,8 @@ def _is_bound(
         return False
     mention = "{{" + secret.label
     in_bound = sum(piece.count(mention) for piece in bound)
-    if in_bound >= spending.call.text("command").count(mention):
+    # The text of `curl -d "$(echo VALUE | rev)"` holds the placeholder, but `rev` gets the value.
+    handled_elsewhere = any(mention in run.piece for run in _runs(others))
+    if in_bound >= spending.call.text("command").count(mention) and not handled_elsewhere:
         return all(run.read_only for run in _runs(others))
     return all(run.program in _CARRIERS for run in _runs(others))

@@ -1,5 +1,7 @@
 """Mneme's anti-patterns. The cases are model-labelled: (term, file name, text)."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.decisions import mneme_rulebook
@@ -298,6 +300,19 @@ def test_a_use_is_a_violation(tmp_path, term, name, text):
 @pytest.mark.parametrize(("term", "name", "text"), MENTIONS, ids=ascii)
 def test_a_mention_or_a_namesake_is_none(tmp_path, term, name, text):
     assert not violations(tmp_path, term, name, text)
+
+
+def test_the_labelled_cases(tmp_path):
+    wrong = []
+    for line in Path(__file__).with_name("terms.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith(("+", "-")):
+            ban, name, text = line[2:].split(" | ", 2)
+            key = "constraints" if ban.startswith("no ") else "anti_patterns"
+            rulebook = mneme_rulebook(tmp_path, {key: [ban]})
+            found = rulebook.check(tmp_path / name, text.replace("⏎", "\n") + "\n")
+            if bool(found) != line.startswith("+"):
+                wrong.append(line)
+    assert wrong == []
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def test_rules_and_hooks_cannot_be_written_even_if_all_else_can(sandbox, user, a
     user.configure("")
     user.write(".husky/pre-commit", "true")
     user.git("config", "core.hooksPath", ".husky")
-    before = {path for path in user.project.rglob("*")}
+    before = set(user.project.rglob("*"))
     assert not works(attempt, ("allow :write **", "allow :write ~/**"))
     assert set(user.project.rglob("*")) - before == {user.project / "script.sh"}
 

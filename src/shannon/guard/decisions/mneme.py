@@ -136,7 +136,8 @@ def _constraint(text: str) -> Iterator[tuple[str, str]]:
         things = [_VERB.sub("", re.sub(r"^use of ", "", thing)) for thing in listed]
         if all(_ONE_THING.fullmatch(thing) or _names_code(thing) for thing in things):
             for thing in things:
-                yield from _anti_pattern(thing)
+                if thing not in known("ideas"):
+                    yield from _anti_pattern(thing)
 
 
 def _names_code(thing: str) -> bool:

@@ -8,7 +8,7 @@ from shannon.guard.decisions.checks.base import Hit, Span
 from shannon.guard.decisions.code.prose import is_sentence, is_sql, looks_like_code, unquoted
 from shannon.guard.decisions.code.source import Source
 from shannon.guard.decisions.code.syntax import Place, Zone
-from shannon.guard.decisions.code.vocabulary import words_of
+from shannon.guard.decisions.code.vocabulary import idiom, known, words_of
 
 _DIRECTIVE = re.compile(
     r"#|//|/\*|@?ts-|eslint|biome-|prettier-|noqa|nosec|nolint|nosonar|pragma|istanbul"
@@ -16,12 +16,12 @@ _DIRECTIVE = re.compile(
     re.IGNORECASE,
 )
 _DOTTED = re.compile(r"(\w+(?:(?:\.|::)\w+)+)(?:\(\)?)?")
-_DOT = r"\s*(?:[?!]?\.|::|->)\s*"
+_DOT = r"""\s*(?:[?!]?\.|::|->|\[["'])\s*"""
 _MARKS = {
     ".": _DOT,
     "::": _DOT,
-    # `shell=True` is also `{"shell": True}` and `{shell: true}`.
-    "=": r"[\"']?\]?\s*(?:=(?!=)|:)\s*",
+    # `shell=True` is also `{"shell": True}`, `{shell: true}` and `shell: bool = True`.
+    "=": r"[\"']?\]?\s*(?:(?::[\w \[\]|.]{1,40})?=(?!=)|:)\s*",
     ":": r"[\"']?\s*:\s*",
     '"': r"\s*[\"'`]",
     "'": r"\s*[\"'`]",
@@ -71,6 +71,8 @@ class Phrase:
         if source.language.form != "code":
             line = source.lines[source.line_number(start) - 1]
             return not is_sentence(re.sub(r"^[\s-]*([\w-]+:|RUN) ", "", line))
+        if source.language.parsed and self.phrase.isupper() and is_sql(self.phrase + " "):
+            return False  # SQL stands in strings there: `select * 2` multiplies.
         # `date.now` on a variable is not `Date.now`.
         written = re.findall(r"\w+", source.text[start:end])
         return not self._path or self.phrase.islower() or written == self._path
@@ -109,16 +111,26 @@ class Phrase:
 def _compile(phrase: str) -> re.Pattern[str]:
     # `datetime.now()` bans the call, whatever its arguments.
     tokens = re.findall(r"\w+|::|[=!]=+| -|\S", re.sub(r"(?<=\w)\((\.\.\.)?\)$", "(", phrase))
-    parts, after_word = [], False
+    parts, word_before = [], ""
     for token in tokens:
         is_word = bool(re.match(r"\w", token))
         if is_word:
-            parts.append((r"(?:\s+|\s*[.=(:]:?\s*)" if after_word else "") + token)
+            parts.append(_between(word_before, token) + token)
         elif token.endswith("=="):
             parts.append(rf"\s*(?<![=!]){token}(?!=)\s*")
         else:
             parts.append(_MARKS.get(token, rf"\s*{re.escape(token)}\s*"))
-        after_word = is_word
+        word_before = token if is_word else ""
     body = "".join(parts).replace(r"\s*\s*", r"\s*").removeprefix(r"\s*").removesuffix(r"\s*")
+    if re.fullmatch(r":\w+", phrase) and phrase[1:] not in known("script_only"):
+        body = phrase  # An image's tag, as in `:latest`, and no annotation.
     opening = r"(?<![\w$])" if re.match(r"\w", phrase) else ""
-    return re.compile(opening + body + (r"(?![\w$])" if after_word else ""), re.IGNORECASE)
+    whole = opening + body + (r"(?![\w$])" if word_before else "")
+    return re.compile("|".join(filter(None, (whole, idiom(phrase)))), re.IGNORECASE)
+
+
+def _between(before: str, word: str) -> str:
+    if before.lower() not in known("keywords"):
+        return r"(?:\s+|\s*[.=(:]:?\s*)" if before else ""
+    # `extends Component` is also `extends React.Component`.
+    return r"(?:\s+|\s*\(\s*)" + (r"(?:\w+\.){0,8}" if word[0].isupper() else "")

@@ -17,7 +17,7 @@ from shannon.guard.decisions.code.manifests import Dependency
 from shannon.guard.decisions.code.source import Source
 from shannon.guard.decisions.code.vocabulary import clients, known, spellings, words_of
 
-_PACKAGE_NAME = re.compile(r"@?[\w-]+([./:]+[\w-]+)*")
+_PACKAGE_NAME = re.compile(r"@?[\w-]+([./:]+[\w-]+)*|\w+( \w+){1,2}")
 _ONE_WORD = re.compile(r"(\.?)([^\W\d]\w*)(\(\)?|!\(?\)?)?")
 
 
@@ -28,6 +28,7 @@ class Terms(Imports):
         super().__init__(value)
         term = value.strip()
         self._may_be_package = bool(_PACKAGE_NAME.fullmatch(term))
+        self.name = self.name.replace(" ", "-")
         self._reading: Word | Phrase
         if word := _ONE_WORD.fullmatch(term):
             self._reading = Word(word[2], member=bool(word[1]), suffix=(word[3] or "")[:1])
@@ -37,7 +38,9 @@ class Terms(Imports):
     def clues(self) -> Iterable[frozenset[str]]:
         if not self._may_be_package:
             return [self._reading.clue]
-        return [self._reading.clue, *super().clues(), *map(words_of, clients(self.name))]
+        # `sha1` is also written "SHA-1".
+        apart = words_of(re.sub(r"(?<=[a-z])(?=\d)", " ", self.name))
+        return [self._reading.clue, apart, *super().clues(), *map(words_of, clients(self.name))]
 
     def find(self, source: Source, span: Span) -> Iterator[Hit]:
         imports = list(super().find(source, span)) if self._may_be_package else []
@@ -67,7 +70,8 @@ class Terms(Imports):
             parts = parts[:1]
         names = {*spellings(self.name, ecosystem), *clients(self.name)}
         # In Python `pickle_jar` is as likely the project's own module as a package.
-        by_prefix = not (imported and ecosystem == "python")
+        # A framework's plugins, such as `flask_login`, are the exception.
+        by_prefix = not (imported and ecosystem == "python") or self.name in known("affixes")
         for part in parts:
             spelled = part.lower().replace("_", "-")
             core = "-".join(w for w in spelled.split("-") if w not in known("affixes"))

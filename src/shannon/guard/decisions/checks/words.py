@@ -15,7 +15,8 @@ from shannon.guard.decisions.code.vocabulary import canonical, known, words_of
 
 _RECEIVER = re.compile(r"([\w$]*)(?:(?<!\.)\??\.|::|->)\s*$")
 _CALLED = re.compile(r"\s*(?:::<[^(\n]*>|<[\w\[\], ]*>)?\(")
-_USED_AS_PACKAGE = re.compile(r"\s*\(|\.[^\W\d]|::")
+_USED_AS_PACKAGE = re.compile(r"\s*\(|\.[^\W\d]|::|! ?[({\[]")
+_COMMAND_START = re.compile(r"(^|[;&|(]|\b(then|do|else|if|RUN|run:))\s*$")
 _IMAGE = re.compile(r"(\bimage:|^FROM)\s+[\"']?([\w.-]+/)*$")
 
 
@@ -31,10 +32,12 @@ class Word:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        return re.compile(rf"(?<![\w$]){self.word}(?![\w$])", re.IGNORECASE)
+        # Some interfaces spell `sha1` as "SHA-1".
+        spelled = re.sub(r"(?i)^(sha|md)(?=\d)", r"\1-?", self.word)
+        return re.compile(rf"(?<![\w$]){spelled}(?![\w$])", re.IGNORECASE)
 
     def find(self, source: Source, span: Span) -> Iterator[Hit]:
-        for ecosystem in ("script", "rust"):
+        for ecosystem in ("script", "rust", "go", "python"):
             if self.word in known(f"{ecosystem}_only") and source.language.ecosystem != ecosystem:
                 return
         defined: dict[tuple[str, Role], bool] = {}
@@ -77,6 +80,10 @@ class Word:
             used = not receiver and bool(_USED_AS_PACKAGE.match(after))
             return used and source.syntax.role(start) is Role.USE, Role.BINDING
         called = bool(_CALLED.match(after)) or after.startswith(("!(", "![", "!{"))
+        if self.word in known("builtins") and source.before(start).endswith(("<", "</")):
+            return False, None  # A tag, such as <input>.
+        # `Option::unwrap` hands the method over to be called.
+        called |= source.before(start).endswith("::") and after[:1] in (")", ",")
         if (self._suffix and not called) or (self._suffix == "!" and after[:1] != "!"):
             return False, None
         same = name == self.word or self._distinctive
@@ -114,7 +121,7 @@ class Word:
             return not is_sentence(text)
         if _IMAGE.search(source.before(start)):
             return True
-        if text.lower() == self.word.lower():
+        if text == source.text[start:end]:
             opening = source.text[max(0, place.start - 80) : place.start]
             call = re.search(r"(\w+)\(\s*(?:\w+,\s*)?$|(\w+)\[$", opening)
             return bool(
@@ -128,7 +135,10 @@ class Word:
         before = source.before(start)
         if _is_scheme(source, end) or _IMAGE.search(before):
             return True
-        is_command = source.language.grammar == "bash" and re.search(r"(^|[;&|(])\s*$", before)
+        is_command = source.language.form == "script" and _COMMAND_START.search(before)
+        # A line of YAML that merely opens with the word is text.
+        if source.name.endswith((".yml", ".yaml")) and "run:" not in before:
+            return False
         return bool(is_command) and source.text[start : end + 1] == self.word + " "
 
 

@@ -183,11 +183,19 @@ _PLAIN_IMPORT = re.compile(
     | ^[ \t]*(?:import|using|use)[ ]+(?:static[ ]+|qualified[ ]+)?([\w.\\]*\w)(?![^\n]*\bfrom\b)""",
     re.MULTILINE | re.VERBOSE,
 )
+# A page that loads a package from elsewhere: `…/axios@1/…` or `…/jquery-3.7.1.min.js`.
+_SCRIPT_TAG = re.compile(
+    r"""<script\b[^<>]{0,200}?\bsrc=["'](?:https?:)?//[^"'\s]{0,200}?/"""
+    r"""(?:([\w.-]+)@\d|([a-z][\w-]*?)(?:[-.][\d.]+)?(?:\.slim|\.min)*\.js["'?])"""
+)
 
 
 def plain_imports(text: str, syntax: PlainSyntax) -> list[Import]:
-    return [
+    imports = [
         Import((found[1] or found[2]).replace("\\", "."), "", "", *found.span())
         for found in _PLAIN_IMPORT.finditer(text)
-        if syntax.place(found.start()).zone is Zone.CODE
     ]
+    imports += (
+        Import(found[1] or found[2], "", "", *found.span()) for found in _SCRIPT_TAG.finditer(text)
+    )
+    return [item for item in imports if syntax.place(item.start).zone is Zone.CODE]

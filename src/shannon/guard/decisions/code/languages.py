@@ -39,7 +39,7 @@ _BY_SUFFIXES = {
     "swift": Language("swift", comments=_C),
     "php": Language("php", comments=(*_C, "#")),
     "dart zig proto m mm sol": Language(comments=_C),
-    "rb rake": Language("ruby", comments=_HASH),
+    "rb rake": Language("ruby", comments=("#", "=begin")),
     "ex exs": Language("elixir", comments=_HASH),
     "pl r jl nim pyx": Language(comments=_HASH),
     "lua": Language("lua", comments=("--",)),
@@ -48,6 +48,7 @@ _BY_SUFFIXES = {
     "sh bash zsh": Language("bash", comments=_HASH, form="script"),
     "yml yaml mk dockerfile": _SCRIPT,
     "json jsonc json5": Language(comments=_C, form="data"),
+    "ini cfg conf properties": Language(comments=("#", ";"), form="data"),
     "xml svg": Language(comments=("<!--",), form="data"),
     "md markdown mdx mdc rst txt text adoc org tex log csv tsv po pot lock sum snap patch diff": (
         _PROSE
@@ -57,7 +58,7 @@ _BY_SUFFIX = {suffix: kind for names, kind in _BY_SUFFIXES.items() for suffix in
 _SCRIPT_NAMES = re.compile(r"(docker|container|make|just|proc)file(\.\w+)?")
 _PROSE_NAMES = re.compile(
     r"readme|licen[sc]e|notice|authors|changes|changelog|news|todo|contributing|copying|codeowners"
-    r"|commit_editmsg|\.\w+ignore|.*[-.]lock\.\w+"
+    r"|notes|history|hacking|security|faq|commit_editmsg|\.\w+ignore|.*[-.]lock\.\w+"
 )
 _OTHER = Language(comments=(*_HASH, *_C), form="data")
 

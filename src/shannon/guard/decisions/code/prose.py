@@ -13,6 +13,10 @@ _CLAUSE = re.compile(
     r"[\s(]*(SELECT|FROM|WHERE|AND|ORDER BY|GROUP BY|LIMIT|OFFSET|TRUNCATE|GRANT|PRAGMA"
     r"|((LEFT|INNER|CROSS|NATURAL) )?JOIN)\s"
 )
+# "SELECT * detected" and "DROP TABLE statements need a review" only open as SQL does.
+_ABOUT_SQL = re.compile(
+    r"\s*(?:SELECT \* (?!from|into|except|exclude|replace)[a-z]+\b|[A-Z *]+(?: [a-z]+){4})"
+)
 _ENGLISH = re.compile(
     r"""(?<![^\s(])(?: the|an|your|our|this|that|these|those|please|are|was|were|be|been|because
     |never|avoid|instead|should|must|cannot|can't|don't|do\ not|here|banned|forbidden|allowed
@@ -32,6 +36,8 @@ def unquoted(string: str) -> str:
 def is_sql(text: str) -> bool:
     opening = re.sub(r"'[^'\n]*'|--[^\n]*", "", text[:2000])
     if not (_STATEMENT.match(opening) or _CLAUSE.match(opening)):
+        return False
+    if _ABOUT_SQL.match(opening) and not re.search(r"\b(from|where|set)\b", opening):
         return False
     # "Select a file from disk" has a statement's shape, but a sentence's capital.
     return not opening.lstrip(" \n\t(").split()[0].istitle() and not _ENGLISH.search(opening)

@@ -43,5 +43,9 @@ def all_spellings(package: str) -> set[str]:
     return {name for ecosystem in _tables()["same"] for name in spellings(package, ecosystem)}
 
 
+def idiom(phrase: str) -> str:
+    return str(_tables()["idioms"].get(phrase.lower().rstrip(":"), ""))
+
+
 def clients(technology: str) -> list[str]:
     return str(_tables()["clients"].get(technology, "")).split()
