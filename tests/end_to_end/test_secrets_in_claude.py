@@ -1,10 +1,14 @@
 """The real Claude Code. Tests named `gap` show what its hooks cannot cover."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from shannon.vault.secret import PLACEHOLDER
-from tests.support.claude_rig import Tool
+from tests.support.claude_rig import CLAUDE, MockApi, Tool, claude_env
 from tests.support.made_up import api_key, files_holding, github_token
+from tests.support.terminal import Session
 
 AWKWARD = "plum 'pud\"ding' $HOME `id`\n42"
 TOOLS = ("--allowedTools", "Bash,Read,Edit,Write")
@@ -114,8 +118,15 @@ def test_gap_a_failing_script_and_background_output(user, claude, filtered, leak
     assert files_holding(user.data, github_token(), github_token(1)) == []
 
 
-@pytest.mark.parametrize(("name", "leaks"), [("app.ini", True), (".env", False)])
-def test_gap_the_notice_about_a_changed_file(user, claude, dotenv, name, leaks):
+@pytest.mark.parametrize(
+    ("name", "env", "leaks"),
+    [
+        ("app.ini", {}, True),
+        (".env", {}, False),
+        ("app.ini", {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}, False),
+    ],
+)
+def test_gap_the_notice_about_a_changed_file(user, claude, dotenv, name, env, leaks):
     """Claude Code itself leaves the lines of a .env file out of that notice."""
     path = str(user.write(name, dotenv.read_text()))
     script = [
@@ -123,6 +134,25 @@ def test_gap_the_notice_about_a_changed_file(user, claude, dotenv, name, leaks):
         Tool("Edit", {"file_path": path, "old_string": "PORT=80", "new_string": "PORT=81"}),
         bash(f"sleep 1; sed -i s/PORT=81/PORT=82/ {name}"),
     ]
-    run = claude("Go.", script, TOOLS)
-    assert run.reached_model("changed on disk")
+    run = claude("Go.", script, TOOLS, env=env)
+    assert "PORT=82" in Path(path).read_text()
+    assert run.reached_model("is a placeholder")
     assert run.reached_model(github_token()) is leaks
+
+
+def test_gap_a_command_that_the_user_runs(user, claude, dotenv):
+    settings = user.home / ".claude.json"
+    introduced = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["made-up-key"]},
+        "projects": {str(user.project): {"hasTrustDialogAccepted": True}},
+    }
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | introduced))
+    command = (CLAUDE, "--permission-mode", "default")
+    with MockApi() as api, Session(user, command=command, env=claude_env(api, user.home)) as screen:
+        screen.wait_for("shortcuts").type("!").wait_for("mode").paste("cat .env")
+        screen.wait_for("cat .env").type("<CR>").wait_for("PORT=80")
+        screen.paste("Go on.").wait_for("Go on.").type("<CR>")
+        screen.wait_until(lambda: any("Go on." in request.text() for request in api.requests))
+    assert any(github_token() in request.text() for request in api.requests)
+    assert files_holding(user.data, github_token()) == []

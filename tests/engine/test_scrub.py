@@ -13,7 +13,7 @@ from shannon.history.search import search
 from shannon.history.store import History
 from shannon.notes.format import read_note
 from shannon.vault.vault import open_vault
-from tests.support.made_up import files_holding
+from tests.support.made_up import api_key, files_holding, fill, private_key
 
 # Nothing about it says "credential", so it is stored until it is marked.
 VALUE = "Quince-Marmalade-77"
@@ -72,6 +72,28 @@ def test_a_marked_value_leaves_every_store(user, notes):
     assert search(history, "used")
     assert f"The door opens with {placeholder} on weekdays." in user.run("recall", "door").stdout
     assert f"{placeholder} is for the gate" in user.run("recall", "gate").stdout
+
+
+def test_credentials_in_a_tools_output_reach_no_store_export_or_remote(user):
+    password, remote = fill("⟨a20⟩"), user.home.parent / "remote.git"
+    printed = f"{api_key()}\n{private_key()}\npostgres://app:{password}@db.test/shop\n"
+    user.git("init", "-q", "--bare", remote)
+    user.configure("[sync]\nbackground = false\n")
+    call = {"tool_name": "Bash", "tool_input": {"command": "./migrate.sh"}}
+    user.hook("UserPromptSubmit", prompt="Run the migration.")
+    user.hook("PostToolUseFailure", **call, error=f"Exit code 1\nError: refused\n{printed}")
+    user.hook("PostToolUse", **call, tool_response={"stdout": printed, "stderr": ""})
+    user.hook("Stop", last_assistant_message=f"It printed {printed}")
+    user.run("remember", f"The migration prints {printed}")
+    user.run("dream")
+    user.run("sync", "--remote", remote)
+
+    exported, pushed = user.run("export").stdout, git_objects(remote)
+    assert "The migration prints" in exported
+    assert "The migration prints" in pushed
+    for part in (api_key()[-30:], private_key().splitlines()[2], password):
+        assert part not in exported + pushed + git_objects(knowledge_dir())
+        assert files_holding(user.home, part) == []
 
 
 def test_pushed_commits_are_left_alone_and_the_user_is_told(user, notes):

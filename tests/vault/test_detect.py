@@ -32,8 +32,8 @@ def test_held_out_recall_and_precision():
     ]
     flagged = [bool(found) for found, wanted in cases if not wanted]
     print(f"recalled {sum(recalled)}/{len(recalled)}, flagged {sum(flagged)}/{len(flagged)}")
-    assert sum(recalled) / len(recalled) >= 0.86
-    assert sum(flagged) / len(flagged) <= 0.07
+    assert sum(recalled) / len(recalled) >= 0.95
+    assert sum(flagged) / len(flagged) <= 0.04
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,7 @@ _WORD = (
     r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`;|&)-](?:[^\s"'`;|&)]|&(?=\w)){0,200}))"""
 )
 _SAME_COMMAND = r"\b[^\n|;&]{0,200}?"
+_USER_AND_PASSWORD = r"""["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']"""
 # A literal that must be there, the kind, and a pattern whose last group is the value.
 _PLACES = (
     ("://", "url-password", r"""://[^\s/:@"'`]{0,80}+:([^\s/"'`]{1,200})@[a-z0-9\[$]"""),
@@ -118,11 +119,18 @@ _PLACES = (
         rf"""curl{_SAME_COMMAND} (?:-u ?|--user[ =])["']?[^\s:]{{1,80}}:{_WORD}""",
     ),
     ("mysql", "password", rf"mysql(?:dump|admin)?{_SAME_COMMAND} -p{_WORD}"),
+    ("mongo", "password", rf"mongo(?:sh|dump|restore|import|export)?{_SAME_COMMAND} -p {_WORD}"),
+    ("pass ", "password", rf" -(?:src|dest)?(?:store|key)pass {_WORD}"),
+    ("secret set", "secret", rf"gh secret set{_SAME_COMMAND} (?:--body|-b)[ =]{_WORD}"),
+    ("jwt.", "secret", r"""jwt\.[a-z]{4,6}\([^\n]{1,200}?, ?["']([^"'\n]{12,200})["'][,)]"""),
+    (" key ", "key", r"(?:unseal|recovery) key [0-9]{1,2}: ([a-z0-9+/]{32,200}=*)"),
+    (".key", "private-key", r"""\.key"?: "?(ls0tls1crudjti[a-z0-9+/]{20,}+=*)"""),
     ("sshpass", "password", rf"sshpass -p ?{_WORD}"),
     ("redis-cli", "password", rf"redis-cli{_SAME_COMMAND} -a {_WORD}"),
     (" login", "password", rf"(?:docker|podman|az|oc|registry) login{_SAME_COMMAND} -p {_WORD}"),
     ("machine ", "password", r"machine \S{1,99}\s{1,9}login \S{1,99}\s{1,9}password (\S{1,200})"),
-    ("auth", "password", r"""auth[=(]{1,2}["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']"""),
+    ("auth", "password", rf"auth[=(]{{1,2}}{_USER_AND_PASSWORD}"),
+    ("login(", "password", rf"login\({_USER_AND_PASSWORD}"),
     (":5432:", "password", r"(?m)^[^\s:]{1,99}:5432:[^\s:]{1,63}:[^\s:]{1,63}:(\S{1,200})$"),
     ("identified by", "password", r"['\"`] identified by '([^'\n]{1,200})'"),
     ("password '", "password", rf"(?:user|role){_SAME_COMMAND} password '([^'\n]{{1,200}})'"),
@@ -222,6 +230,8 @@ def _judge_named(name: re.Match[str], link: str, match: re.Match[str]) -> Creden
     role = _compiled("-(?:prod|production|live|dev|staging|test|old|new|value)$").sub("", kind)
     if _compiled(_HARMLESS_NAME).search(role):
         return None
+    if role.endswith(("client-token", "request-token")) and value.count("-") == 4:
+        return None  # A UUID that makes a request safe to repeat.
     in_prose = link == " " and not is_flag
     if _compiled(_PASSWORD_NAME).search(role) and not (in_prose and role.endswith("-pass")):
         if in_prose or role == "pass":
@@ -231,7 +241,7 @@ def _judge_named(name: re.Match[str], link: str, match: re.Match[str]) -> Creden
     elif _compiled(_SECRET_NAME).search(role):
         accepted = _is_token(value) and not (in_prose and len(value) < 20)
         if not accepted and is_setting and role.endswith(("secret", "key", "token")):
-            accepted = len(value) >= 6 and _is_password(value, literal=False, quoted=True)
+            accepted = not _is_path(value) and _is_password(value, literal=False, quoted=True)
     else:
         accepted = name[0].isupper() and role.endswith("-key") and _is_token(value)
     return Credential(start, end, kind[-40:].strip("-")) if accepted else None
@@ -244,7 +254,7 @@ _SETTING = (
 _NOT_A_SECRET = (
     r"(?:^|_)(?:IDS?|SID|HASH|SHA[0-9]*|DIGEST|(?:CHECK)?SUM|INTEGRITY|FINGERPRINT|PUBLIC|PUB|SITE"
     r"|PUBLISHABLE|CERT|CA|PATH|DIR|FILE|HOME|SOCK|URL|HOST|NAME|TAG|VERSION|ADDRESS|CURSOR"
-    r"|NONCE|DATA|PWD|OLDPWD|IMAGE|BUCKET|MODEL|PRICE)(?:_|$)"
+    r"|NONCE|DATA|PWD|OLDPWD|IMAGE|BUCKET|MODEL|PRICE|(?:SPREAD)?SHEET|DOC(?:UMENT)?|FOLDER)(?:_|$)"
 )
 
 
@@ -257,9 +267,12 @@ def _settings(text: str) -> Iterator[Credential]:
             yield Credential(line.start(2) - 1, line.end(2) - 1, name.lower().replace("_", "-"))
 
 
+def _is_path(value: str) -> bool:
+    return "/" in value and bool(_compiled(r"\.[a-z]{2,5}$").search(value))
+
+
 def _is_token(value: str) -> bool:
-    is_path = "/" in value and bool(_compiled(r"\.[a-z]{2,5}$").search(value))
-    return is_generated(value) and not (is_path or value.startswith(("pk_", "0x")))
+    return is_generated(value) and not (_is_path(value) or value.startswith(("pk_", "0x", "AWS4-")))
 
 
 def _is_literal_password(value: str) -> bool:

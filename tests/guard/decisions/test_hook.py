@@ -91,6 +91,9 @@ def test_a_notebook_cell_is_checked(agent, user):
         ("printf 'import ' > a.py; printf 'redis\\n' >> a.py", True),
         ("mkdir -p a && cd a && cat <<EOF | tee b.py >/dev/null\nimport redis\nEOF", True),
         ("bash -c 'echo import redis > a.py'", True),
+        ("echo 'import redis' > draft.txt && mv draft.txt utils.py", True),
+        ("echo 'import redis' > ../draft.txt; cp ../draft.txt a.py", True),
+        ("echo 'y = 2' >> old.py; mv old.py older.py", False),
         ("echo redis >> requirements.txt", True),
         ("python3 -m pip install 'redis>=5'", True),
         ("cd web && npm install redis", True),
@@ -123,6 +126,11 @@ def test_a_corrected_file_lets_the_agent_stop(agent, user):
 
 def test_committing_does_not_hide_a_violation(agent):
     assert agent.run("sed -i.bak s/json/redis/ utils.py && git commit -qam x").context
+
+
+@pytest.mark.parametrize("git", ["reset -q", "stash list", "checkout -- old.py", "checkout -qb b"])
+def test_a_git_command_that_brings_in_nothing_does_not_hide_a_violation(agent, git):
+    assert "utils.py:1" in agent.run(f"sed -i s/json/redis/ utils.py; git {git}").context[0]
 
 
 def test_what_the_agent_did_not_bring_in_is_not_reported(agent, user):

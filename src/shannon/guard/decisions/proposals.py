@@ -7,7 +7,7 @@ from pathlib import Path
 from shannon.core.errors import UserError
 from shannon.core.files import decode
 from shannon.core.paths import shorten
-from shannon.effects.model import Delete, Effect, Run, Write
+from shannon.effects.model import Delete, Effect, Read, Run, Write
 from shannon.guard.decisions.code.installs import installed
 from shannon.guard.decisions.model import Violation
 from shannon.guard.decisions.rulebook import MAX_FILE_BYTES, NO_DEADLINE, NotCheckedError, Rulebook
@@ -45,9 +45,20 @@ def future_texts(effects: Iterable[Effect]) -> dict[Path, str]:
     """What the call is known to write, in order. Steps of unknown content are passed over."""
     texts: dict[Path, str] = {}
     deleted: set[Path] = set()
+    drafts: set[Path] = set()
+    source: Read | Delete | None = None
+    copying: set[str] = set()
     for effect in effects:
-        if isinstance(effect, Delete) and effect.path not in texts:
-            deleted.add(effect.path)
+        if isinstance(effect, Run) and effect.program in ("cp", "mv", "install"):
+            copying.add(effect.piece)
+        elif isinstance(effect, Read | Delete):
+            source = effect
+            if isinstance(effect, Delete) and effect.path not in texts:
+                deleted.add(effect.path)
+        elif isinstance(effect, Write) and effect.piece in copying and effect.content is None:
+            # Only a draft of this call counts: moving an old file introduces nothing.
+            if source and source.piece == effect.piece and source.path in drafts:
+                texts[effect.path] = texts[source.path]
         elif isinstance(effect, Write) and effect.content is not None:
             start = ""
             if effect.append and effect.path in texts:
@@ -55,6 +66,8 @@ def future_texts(effects: Iterable[Effect]) -> dict[Path, str]:
             elif effect.append and effect.path not in deleted:
                 start = text_on_disk(effect.path) or ""
             texts[effect.path] = start + effect.content
+            if not start:
+                drafts.add(effect.path)
     return texts
 
 

@@ -5,10 +5,12 @@ which violations it has. Only digests are kept, never the text of a file.
 """
 
 import json
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +47,20 @@ def brings_in_other_work(effects: Iterable[Effect]) -> bool:
         isinstance(effect, Run)
         and effect.program == "git"
         and not _BRINGS_IN_OTHER_WORK.isdisjoint(effect.words[:1])
-        and not (len(effect.words) == 2 and {"-b", "-c"} & set(effect.argv))
+        and not _stays_on_this_work(effect)
         for effect in effects
     )
+
+
+def _stays_on_this_work(git: Run) -> bool:
+    verb = git.words[0]
+    named = [word for word in dropwhile(verb.__ne__, git.argv) if not word.startswith("-")][1:]
+    if verb == "reset":
+        return {"--hard", "--merge", "--keep"}.isdisjoint(git.argv)
+    if verb == "stash":
+        return named[:1] in (["list"], ["show"])
+    makes_branch = any(re.fullmatch(r"-q?[bc]|--create", word) for word in git.argv)
+    return (makes_branch and len(named) == 1) or ("checkout", "--") in pairwise(git.argv)
 
 
 class Watch:
