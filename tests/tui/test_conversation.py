@@ -15,7 +15,7 @@ LONG = " ".join(f"word{n}" for n in range(300))
 
 
 def test_it_opens_on_the_stub_and_gives_the_terminal_back(start, user):
-    shannon = start().wait_for("the stub answers", "shannon setup")
+    shannon = start().wait_for("the stub answers", "setup")
     shannon.type("ihello<CR>there<Esc><CR>").wait_for("You said: hello", "there")
     shannon.wait_gone("running").type("iagain<A-CR>").wait_for("You said: again", "INSERT")
     shannon.wait_gone("running").type("<Esc>:q<CR>")
@@ -66,14 +66,14 @@ def test_resizing_mid_stream_loses_nothing(start):
         shannon.resize(*size)
         shannon.read(0.2)
     shannon.wait_until(lambda: shannon.text.count("last") == 2)
-    assert "".join(shannon.text.split()).count("long/") == 160
+    assert "".join("".join(shannon.lines[1:]).split()).count("long/") == 160
 
 
 def test_streaming_does_not_disturb_reading(start, user):
     store_conversation(user, "long", 1000, lambda turn: f"answer {turn}")
-    shannon = start("--resume", "long", delay=0.005).wait_for("answer 1000")
-    shannon.type("<C-w>wk").wait_for("/3,999").type("?answer 500$<CR>:noh<CR>")
-    shannon.wait_for("1,999/").type("<C-w>w").send(LONG).wait_for("/4,003")
+    shannon = start("--resume", "long", delay=0.01).wait_for("answer 1000")
+    shannon.type("<C-w>wk").wait_for("/3,999").type("<C-w>w").send(LONG)
+    shannon.type("<C-w>w?answer 500$<CR>:noh<CR><C-w>w").wait_for("1,999/", "━ prompt", "Ctrl-C")
     before, mark = shannon.lines[1:19], len(shannon.output)
     shannon.wait_gone("Ctrl-C")
     assert shannon.lines[1:19] == before
@@ -88,16 +88,14 @@ def test_prompts_can_be_jumped_between_and_marks_outlast_the_run(start, user):
     shannon.type("5jma[[[[").wait_until(lambda: "question 2" in shannon.cursor_line)
     shannon.type(":q<CR>").wait_for_exit()
     shannon = start("--resume", "marked")
-    shannon.wait_until(
-        lambda: shannon.type("<C-w>t'a").read() and "Point 3.2" in shannon.cursor_line
-    )
+    shannon.wait_until(lambda: "Point 3.2" in shannon.type("<C-w>t'a").cursor_line)
 
 
 def test_tool_calls_fold_and_a_search_opens_them(start, user):
     user.write("list.txt", "alpha\nbeta\ngamma\n")
     shannon = start().command("tool cat list.txt").wait_for("✓ Bash  cat list.txt  ▸ 3 lines")
     assert "beta" not in shannon.text
-    shannon.type("<C-w>w/bet<CR>").wait_for("│ beta").type("zc").wait_gone("beta")
+    shannon.type("<C-w>w/^bet<CR>").wait_for("│ beta").type("zc").wait_gone("beta")
     shannon.type("yy").wait_until(lambda: shannon.clipboard == "cat list.txt\nalpha\nbeta\ngamma\n")
 
 
@@ -117,7 +115,7 @@ def test_what_shannon_recalls_is_shown_folded(start):
     shannon.wait_for("Remembered").command("memory quartz").wait_for("project  deploys-go").type(
         "q"
     )
-    shannon.send("hi").wait_for("◆ Shannon", "You said").type("<C-w>w/quartz p<CR>")
+    shannon.send("hi").wait_for("◆ Briefing", "You said").type("<C-w>w/quartz p<CR>")
     shannon.wait_until(lambda: "│" in shannon.cursor_line and "quartz" in shannon.cursor_line)
 
 

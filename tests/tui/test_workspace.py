@@ -99,9 +99,14 @@ def test_refusals_give_their_reason(start):
 def test_no_order_of_window_commands_breaks_the_screen(start, seed):
     lines = "sp|vs|vnew|snew|new|close|hide|only!|ls|tabs|vs ls|sp prompt|ball|bd!|bn|b#|tabnew"
     lines += "|tabc!|tabm 0|tab ball|tab ls|tabo!|decide|fork|rules|aim 1|tool touch x|restore"
+    lines += "|graph|vs graph|h|sp help|themes|compare|clone|rewind!|gundo|delete|reply|edit|sgraph"
     chords = [f"<C-w>{key}" for key in "wWphjklHJKLTxo+-=_|> "] + ["gt", "<C-^>", "<C-g>", "<C-d>"]
     steps = [f":{line}<CR>" for line in lines.split("|")] + chords + ["zM", "zt", "ggyG", "L"]
-    shannon, chance = start(size=(100, 30)), random.Random(seed)
+    shannon, chance = (
+        start(size=(100, 30), config="tui.confirm_delete = false"),
+        random.Random(seed),
+    )
+    shannon.send("first").wait_for("You said")
     for number in range(250):
         shannon.type("<Esc>" + chance.choice(steps))
         shannon.read(0.01)

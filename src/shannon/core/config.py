@@ -94,10 +94,13 @@ def file_layer(path: Path, *, trusted: bool = True) -> Layer:
 
 def set_user_option(key: str, value: object | None) -> None:
     """Change one line of the user's file and keep its comments. None restores the default."""
+    set_option_in(user_config_file(), key, value)
+
+
+def set_option_in(path: Path, key: str, value: object | None) -> None:
     import tomlkit
 
     option = find_option(key)
-    path = user_config_file()
     with locked(run_dir() / "config.lock"):
         text = read_text(path, limit=MAX_BYTES) if path.exists() else f"version = {VERSION}\n"
         _parse(path, text)
@@ -158,7 +161,7 @@ def _read_layer(path: Path, trusted: bool, file_stamp: Stamp) -> Layer:
                 )
             values[option.key] = option.accept(value)
         except UserError as error:
-            problems.append(f"{path}:{_line_of(key, text)}: {error.problem} {error.fix}")
+            problems.append(f"{path}:{line_of(key, text)}: {error.problem} {error.fix}")
             if len(problems) == 100:
                 break
     return Layer(str(path), values, tuple(problems), trusted)
@@ -173,7 +176,7 @@ def _flatten(table: Mapping[str, object], prefix: str) -> Iterator[tuple[str, ob
             yield key, value
 
 
-def _line_of(key: str, text: str) -> int:
+def line_of(key: str, text: str) -> int:
     """tomllib keeps no positions, so follow the key's parts through the text."""
     position = 0
     for part in key.split("."):

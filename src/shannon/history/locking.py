@@ -79,7 +79,7 @@ def lock(history: History, session: str, password: str) -> list[Conversation]:
     recover_turns(history.database)
     with history.database.transaction() as connection:
         history.idle(session)
-        sessions, turns = _connected(history, session)
+        sessions, turns = connected(history, session)
         for member in sessions:
             history.idle(member)
         checkpoints = checkpoints_of(connection, turns, sessions)
@@ -125,7 +125,8 @@ def unlock(history: History, session: str, password: str) -> list[Conversation]:
     return history.select_sessions(f"sessions.id {IN_LIST}", as_list(r[2] for r in parts["titles"]))
 
 
-def _connected(history: History, session: str) -> tuple[set[str], set[int]]:
+def connected(history: History, session: str) -> tuple[set[str], set[int]]:
+    """The sessions and turns that a lock on this session covers."""
     sessions = {session}
     while True:
         turns = versions_of(history, turns_of(history, sessions))

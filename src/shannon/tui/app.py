@@ -9,27 +9,32 @@ import sqlite3
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from shannon.core.config import load_config
+from shannon.core.config import Config, load_config, set_user_option
 from shannon.core.errors import UserError
+from shannon.core.options import all_options
 from shannon.core.project import find_project
 from shannon.editor.model import Options
 from shannon.editor.shared import Shared
+from shannon.tui.alerts import Alerts, alert_problems
 from shannon.tui.asks import Asks
 from shannon.tui.chat import Chat
 from shannon.tui.input import Router
-from shannon.tui.registry import Work, load_tables, read_command
+from shannon.tui.keymap import Keymap
+from shannon.tui.registry import Work, is_private, load_tables, read_command
 from shannon.tui.saved import Saved
 from shannon.tui.screen import Screen
+from shannon.tui.settings import Settings, located, merged
+from shannon.tui.status import read_format
 from shannon.tui.terminal.device import Terminal
 from shannon.tui.text.cells import Piece
 from shannon.tui.text.code import LEXERS
-from shannon.tui.text.line import TAB_STOP
-from shannon.tui.theme import colour_depth, load_theme
+from shannon.tui.text.line import TAB_STOP, Line
+from shannon.tui.theme import Theme, colour_depth, load_theme
 from shannon.tui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -51,20 +56,24 @@ class App(Workspace):
         self.cwd = Path.cwd()
         self.project = find_project(self.cwd)
         self.options: dict[str, object] = {}
-        """Set for this run. Call `reconfigure` after a change."""
+        """What `settings` comes to, shared with the agent."""
+        self.settings = Settings()
         self.rules: list[str] = []
         """Gate rules for this run, shared by all conversations."""
         self.ready = self.stopping = False
         self.light_background = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
         self.message: Piece | None = None
         self.messages: deque[Piece] = deque(maxlen=500)
-        self.watchers: list[Callable[[Chat, News], None]] = []
+        self.watchers: list[Callable[[Chat, News], None]] = [Alerts(self).hear]
+        self.banner: Callable[[], Sequence[Line]] = tuple
+        """Lines above the panes."""
         self.shared = Shared()
         self.last_yank = ""
         self.editor_options = Options(tabstop=TAB_STOP)
         self.reconfigure()
-        self.input, self.screen, self.saved = Router(self), Screen(self), Saved(self)
-        self.asks = Asks(self)
+        self.input: Router = Router(self)
+        self.screen, self.saved = Screen(self), Saved(self)
+        self.asks: Asks = Asks(self)
         super().__init__()
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopped = asyncio.Event()
@@ -72,17 +81,56 @@ class App(Workspace):
         self._painted = 0.0
 
     def reconfigure(self) -> None:
-        """Take up changes to the config files and to `options`."""
-        self.config = config = load_config(self.project, overrides=self.options)
+        """Take up changes to the config files and to `settings`."""
+        layers = self.settings.layers()
+        self.config = config = Config(load_config(self.project).layers + layers)
+        self.options.update(merged(layers))
+        for key in self.options.keys() - merged(layers).keys():
+            del self.options[key]
+        self.keymap = Keymap(config)
         self.editor_options.ignorecase = config.flag("tui.ignorecase")
         self.editor_options.smartcase = config.flag("tui.smartcase")
         self.terminal.use_mouse(config.flag("tui.mouse"))
-        automatic, name = "light" if self.light_background else "dark", config.text("tui.theme")
         try:
-            self.theme = load_theme(automatic if name == "auto" else name, colour_depth())
-        except UserError as error:
-            self.theme = load_theme(automatic, colour_depth(), shipped=True)
-            self.report(error)
+            self.theme = self.theme_named(config.text("tui.theme"))
+        except UserError:
+            self.theme = self.theme_named("auto", shipped=True)
+
+    def theme_named(self, name: str, *, shipped: bool = False) -> Theme:
+        automatic = "light" if self.light_background else "dark"
+        name = automatic if name.lower() == "auto" else name
+        return load_theme(name, colour_depth(), shipped=shipped)
+
+    def set_option(self, key: str, value: object, *, keep: bool = False) -> None:
+        """For this run, and with `keep` in the user's file too. A mistake changes nothing."""
+        if check := self._checks().get(key):
+            check(str(value))
+        if keep:
+            set_user_option(key, None if value == all_options()[key].default else value)
+        self.settings.set(key, value)
+        self.reconfigure()
+        if key in ("agent.backend", "agent.model", "agent.effort"):
+            self.choice = self.aimed.agent.choice = self.harness.choose()
+
+    def _checks(self) -> dict[str, Callable[[str], object]]:
+        """For options whose text has a meaning that its type does not check."""
+        return {"tui.theme": self.theme_named, "tui.status": read_format}
+
+    def problems(self) -> list[str]:
+        """Every mistake in the configuration, with its place."""
+        found = [*self.config.problems, *self.keymap.problems, *alert_problems(self.config)]
+        for key, check in self._checks().items():
+            try:
+                check(self.config.text(key))
+            except UserError as error:
+                found.append(located(self.config, key, error))
+        return found
+
+    def say_problems(self, otherwise: str = "") -> None:
+        if problems := self.problems():
+            self.say("\n".join(problems), "ui.warning")
+        elif otherwise:
+            self.say(otherwise)
 
     def say(self, text: str, role: str = "") -> None:
         """Show a message until the next key. `:messages` keeps it."""
@@ -100,7 +148,10 @@ class App(Workspace):
             self.say(f"This is a bug: {record_fault('harness', error)}", "ui.error")
 
     def confirm(self, question: str, then: Callable[[], Work]) -> None:
-        self.input.question = (f"{question} [y/N]", lambda key: then() if key in "yY" else None)
+        self.input.question = (
+            f"{question} [y/N]",
+            lambda key: then() if key in ("y", "Y") else None,
+        )
 
     def announce(self, chat: Chat, news: News) -> None:
         for watcher in self.watchers:
@@ -111,6 +162,10 @@ class App(Workspace):
     def run_command(self, line: str) -> Work:
         if not line.strip(": "):
             return None
+        if is_private(line):
+            history = self.shared.command_history
+            history[:] = [earlier for earlier in history if not is_private(earlier)]
+            self.shared.registers.contents.pop(":", None)
         found, typed = read_command(line)
         return found.run(self, typed)
 
@@ -179,6 +234,7 @@ class App(Workspace):
             self.prompt.editor.feed("i")
         self.paint()
         load_tables()
+        self.keymap = Keymap(self.config)  # Only now are the actions' names known.
         self.attempt(self.saved.recover)
         LEXERS.on_loaded = lambda: loop.is_closed() or loop.call_soon_threadsafe(self.redraw)
         loop.set_exception_handler(self._loop_failed)
@@ -225,10 +281,10 @@ def run(
     def begin(app: App) -> Work:
         app.choice = app.harness.choose(backend=backend, model=model, effort=effort)
         wanted = app.config.text("tui.resume")
-        if app.config.problems:
-            app.say("\n".join(app.config.problems), "ui.warning")
+        app.say_problems()
         if resume:
-            app.show_chat(app.chat_for(app.harness.store.find(resume, app.project).id))
+            session = app.harness.store.find(resume, app.project)
+            app.attempt(lambda: app.run_command(f"open {session.id}"))
         elif resume is not None:
             app.attempt(lambda: app.run_command("graph"))
         elif continue_last or wanted == "last":

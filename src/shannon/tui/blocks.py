@@ -17,6 +17,13 @@ from shannon.tui.text.line import Line
 from shannon.tui.text.markdown import Markdown, prose
 
 _INDENT: tuple[Piece, ...] = (("   │ ", "ui.border"),)
+_SOURCES = {
+    "surroundings": "Workplace",
+    "briefing": "Briefing",
+    "skills": "Skills",
+    "skill": "Skill",
+    "tasks": "Tasks",
+}
 _TAG = re.compile(r"</?[a-z][\w-]*(?: [^<>]*)?>")
 _LISTED = re.compile(r"^- (?:\[([^\],]+)[^\]]*\]|(.+))", re.MULTILINE)
 
@@ -102,6 +109,11 @@ class Aside(Block):
 
     def starts_shut(self, config: Config) -> bool:
         return True
+
+
+def injected(source: str, text: str) -> Aside:
+    """The source is a name from the agent, or an instruction file's path."""
+    return Aside(_SOURCES.get(source, "Instructions" if "." in source else "Shannon"), text)
 
 
 class Remark(Block):

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 
 from shannon.core.text import one_line
 from shannon.editor.model import Position
-from shannon.tui.blocks import Aside, Block, Call, Prompt, Remark, Reply, Thought
+from shannon.tui.blocks import Aside, Block, Call, Prompt, Remark, Reply, Thought, injected
 from shannon.tui.transcript import Transcript, ending_of
 
 if TYPE_CHECKING:
     from shannon.agent.conversation import Conversation
     from shannon.agent.events import AgentEvent
+    from shannon.history.model import Conversation as Stored
+    from shannon.history.model import Turn
     from shannon.tui.app import App
     from shannon.tui.views.transcript import TranscriptView
 
@@ -28,14 +30,16 @@ class Chat:
         self.app, self.number = app, number
         self.transcript = Transcript()
         self.name = self.title = ""
-        self.turns = 0
+        self.turns: int = 0
         self.unseen = False
         """It finished while no pane showed it."""
         self.started = 0.0
-        self.activity = ""
+        self.activity: str = ""
         self.earlier_cost = 0.0
         self.last_view: TranscriptView | None = None
         """So that `:b` comes back to the same place."""
+        self.checkout: tuple[str, str] | None = None
+        """The session and the earlier turn that it shows, until something is sent from there."""
         self._streaming: Block | None = None
         self._settled = 0
         self._calls: dict[tuple[str, str], Call] = {}
@@ -75,8 +79,19 @@ class Chat:
     def label(self) -> str:
         return f"b{self.number} {self.name or self.title}".rstrip()
 
+    def take_up(self) -> Conversation:
+        """The agent, for work that is stored. A checkout becomes a branch now."""
+        if self.checkout is not None:
+            from shannon.history.operations import branch
+
+            (session, turn), store = self.checkout, self.app.harness.store
+            self.agent.session, self.checkout = branch(store, turn, session=session).id, None
+            if self.agent.cwd != self.app.cwd:
+                store.set_metadata(self.agent.session, "worktree", str(self.agent.cwd))
+        return self.agent
+
     def send(self, text: str, images: Sequence[Path] = ()) -> None:
-        self.agent.send(text, images=images)
+        self.take_up().send(text, images=images)
         for view in self.transcript.views:
             view.following |= self.app.focused is not view and view.chat is self.app.aimed
 
@@ -84,13 +99,29 @@ class Chat:
         """Show a stored session: its end at once, and the rest as soon as it is read."""
         store = self.app.harness.store
         stored = store.session(session)
-        turns = store.turns(session, limit=_TURNS_AT_ONCE)
+        self._show(session, store.readable(session).head)
+        self.agent.session, self.checkout = session, None
+        self.name, self.title = stored.name, one_line(stored.title, 40)
+        self.earlier_cost = stored.cost - self.agent.cost
+
+    def check_out(self, session: Stored, turn: Turn) -> None:
+        self._show(session.id, turn.id)
+        self.checkout, self.title = (
+            (session.id, turn.id),
+            f"from turn {turn.number} of {session.label}",
+        )
+
+    async def loaded(self) -> None:
+        if self._loading is not None:
+            await asyncio.wait([self._loading])
+
+    def _show(self, session: str, last: str | None) -> None:
+        store = self.app.harness.store
+        turns = store.path(last, limit=_TURNS_AT_ONCE)
         worktree = store.metadata(session).get("worktree")
         if worktree and Path(worktree).is_dir():
             self.agent.cwd = Path(worktree)
-        self.agent.session = session
-        self.name, self.title = stored.name, one_line(stored.title, 40)
-        self.turns, self.earlier_cost = stored.length, stored.cost - self.agent.cost
+        self.turns = turns[-1].number if turns else 0
         self._streaming, self._calls, self._saved_marks = None, {}, {}
         self.transcript.buffer.marks.clear()
         self.transcript.cut(0)
@@ -171,7 +202,7 @@ class Chat:
                 self.activity = ""
                 self.transcript.refresh(shown)
             case events.Injected():
-                self.add(Aside("Shannon", event.text))
+                self.add(injected(event.source, event.text))
             case events.Notice():
                 self.add(Remark(event.text))
             case events.Retrying():

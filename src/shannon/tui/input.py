@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from shannon.editor.model import Position
 from shannon.editor.notation import parse_keys
+from shannon.tui.entry import Entry
+from shannon.tui.keymap import Final, mode_of
 from shannon.tui.registry import KEYS, Binding, Pressed, Work
 from shannon.tui.terminal.keyboard import Background, Focus, Input, Keyboard, Mouse, Paste
 from shannon.tui.views.view import View
@@ -30,13 +32,21 @@ class Router:
         """The start of a chord."""
         self.question: tuple[str, Callable[[str], Work]] | None = None
         """Shown in the bottom row. The next key is its answer."""
+        self.entry: Entry | None = None
+        """Shown in the bottom row, it takes every key until <Enter> or <Esc>."""
         self.terminal_focused = True
+        self._unmapped: list[str] = []
+        """The start of a mapping."""
         self._keyboard = Keyboard()
-        self._events: deque[Input] = deque()
+        self._events: deque[Input | Final] = deque()
         self._actions: deque[Callable[[], Work]] = deque()
         self._holds = 0
         self._timer: asyncio.TimerHandle | None = None
         self._drag: tuple[Pane, Position | None] | None = None
+
+    @property
+    def unfinished(self) -> str:
+        return "".join(self.held + self._unmapped)
 
     def read(self) -> None:
         data = self.app.terminal.read()
@@ -73,36 +83,67 @@ class Router:
                 break
         if self._timer is not None:
             self._timer.cancel()
-        if self._keyboard.waiting or self.held:
-            wait = _ESCAPE_SECONDS if self._keyboard.waiting else _CHORD_SECONDS
+        if self._keyboard.waiting or self.unfinished:
+            wait = (
+                app.config.integer("keymap.timeout_ms") / 1000 if self._unmapped else _CHORD_SECONDS
+            )
+            wait = _ESCAPE_SECONDS if self._keyboard.waiting else wait
             self._timer = asyncio.get_running_loop().call_later(wait, self._time_out)
         app.paint()
 
     def _time_out(self) -> None:
         if self._keyboard.waiting:
             self._events += self._keyboard.flush()
+        elif self._unmapped:
+            self._map()
         else:
             # The editor takes the keys over, and reports the chord if it is finished after all.
             self.app.attempt(self._release_held)
         self.work()
 
-    def _handle(self, event: Input) -> Work:
-        if isinstance(event, Background):
+    def _handle(self, event: Input | Final) -> Work:
+        if self._unmapped and isinstance(event, Mouse | Paste):
+            self._events.appendleft(event)
+            self._map()
+        elif isinstance(event, Background):
             self.app.light_background = event.light
             self.app.reconfigure()
         elif isinstance(event, Focus):
             self.terminal_focused = event.gained
         elif isinstance(event, Mouse):
             self._mouse(event)
-        elif self.question is not None:
-            (_, answer), self.question = self.question, None
-            return answer(event if isinstance(event, str) else "<Esc>")
+        elif self.question or self.entry:
+            return self._answer(event.key if isinstance(event, Final) else event)
         elif isinstance(event, Paste):
             self._paste(event.text)
+        elif isinstance(event, Final):
+            self.press(event.key)
         else:
             self.app.message = None
-            self.press(event)
+            self._unmapped.append(event)
+            if not self.app.keymap.goes_on(self._mapping_mode(), tuple(self._unmapped)):
+                self._map()
         return None
+
+    def _answer(self, event: str | Paste) -> Work:
+        if self.question is not None:
+            (_, answer), self.question = self.question, None
+            return answer(event if isinstance(event, str) else "<Esc>")
+        entry = self.entry
+        assert entry is not None
+        if event in ("<CR>", "<Esc>", "<C-c>"):
+            self.entry = None
+            return entry.then(entry.text) if event == "<CR>" else None
+        entry.edit(event)
+        return None
+
+    def _mapping_mode(self) -> str:
+        view = self.app.focused
+        return "" if self.held else mode_of(view.mode_letter, view.editor.pending)
+
+    def _map(self) -> None:
+        keys, self._unmapped = tuple(self._unmapped), []
+        self._events.extendleft(reversed(self.app.keymap.resolve(self._mapping_mode(), keys)))
 
     def _paste(self, text: str) -> None:
         self._release_held()

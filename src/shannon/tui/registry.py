@@ -48,6 +48,8 @@ class Command:
     help: str
     run: Callable[[App, Typed], Work]
     complete: Completer | None
+    private: bool = False
+    """Its argument may be a secret, so the line is kept in no history or register."""
 
     @property
     def name(self) -> str:
@@ -83,11 +85,12 @@ def command(
     bang: bool = False,
     complete: Completer | None = None,
     view: bool = False,
+    private: bool = False,
 ) -> Callable[[_Run], _Run]:
     """The function's docstring is the help, and its module's name the area."""
 
     def declare(run: _Run) -> _Run:
-        declared = Command(spellings, usage, bang, _area(run), _help(run), run, complete)
+        declared = Command(spellings, usage, bang, _area(run), _help(run), run, complete, private)
         for spelling in spellings:
             for name in {spelling.partition("[")[0], re.sub(r"[][]", "", spelling)}:
                 assert name not in COMMANDS, f":{name} is declared twice"
@@ -131,6 +134,12 @@ def load_tables() -> None:
 
 def all_commands() -> list[Command]:
     return list(dict.fromkeys(COMMANDS.values()))
+
+
+def is_private(line: str) -> bool:
+    parts = _LINE.fullmatch(line)
+    found = COMMANDS.get(parts["name"]) if parts else None
+    return found is not None and found.private
 
 
 def read_command(line: str) -> tuple[Command, Typed]:

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shannon.core.errors import NewerFormatError
-from shannon.core.files import locked, read_text, set_aside, write_atomic
-from shannon.core.paths import data_dir
+from shannon.history.typed import PROMPTS, add_prompt, harness_dir, keep, read_kept
 from shannon.tui.layout import describe_layout
 
 if TYPE_CHECKING:
     from shannon.tui.app import App
 
-VERSION = 1
 _SETTLE_SECONDS = 0.2
-_MOST_PROMPTS = 500
 _LONGEST_KEPT_PROMPT = 20_000
 
 
@@ -31,7 +26,7 @@ class Saved:
         """Oldest first."""
         self.layout: Any = None
         """As the last run left it."""
-        self._folder = data_dir() / "harness" / app.project.local_key
+        self._folder = harness_dir() / app.project.local_key
         # Each process has a file of its own, so two in one project keep both their drafts.
         self._drafts_file = self._folder / f"drafts-{os.getpid()}.json"
         self._written: dict[Path, object] = {self._drafts_file: []}
@@ -40,7 +35,7 @@ class Saved:
 
     def recover(self) -> None:
         orphans = [file for file in self._folder.glob("drafts-*.json") if not _has_owner(file)]
-        if drafts := [draft for file in sorted(orphans) for draft in _read(file) or ()]:
+        if drafts := [draft for file in sorted(orphans) for draft in read_kept(file) or ()]:
             self.app.prompt.editor.set_text("\n\n".join(drafts))
             self.app.say("Your unsent draft is back. u discards it.")
             self._write(self._drafts_file, drafts)
@@ -48,14 +43,21 @@ class Saved:
         for file in orphans:
             if file != self._drafts_file:
                 file.unlink(missing_ok=True)
-        self.prompts = _read(self._folder / "prompts.json") or []
-        self.layout = _read(self._folder / "layout.json")
+        self.prompts = read_kept(self._folder / PROMPTS) or []
+        self.layout = read_kept(self._folder / "layout.json")
 
     def remember(self, prompt: str) -> None:
         if prompt.strip() and self.prompts[-1:] != [prompt]:
             self.prompts.append(prompt)
             if len(prompt) <= _LONGEST_KEPT_PROMPT:
-                self._writer.submit(self._append, prompt)
+                self._writer.submit(add_prompt, self._folder, prompt)
+
+    async def read_prompts_again(self) -> None:
+        """After some were scrubbed or forgotten."""
+        reading = self._writer.submit(read_kept, self._folder / PROMPTS)
+        self.prompts = await asyncio.wrap_future(reading) or []
+        for view in self.app.prompts:
+            view.recalled = None
 
     def soon(self) -> None:
         if self._due is None and not self.app.stopping:
@@ -83,31 +85,7 @@ class Saved:
 
         if file == self._drafts_file and isinstance(content, list):
             content = [redact(draft) for draft in content]
-        _read(file)  # A later Shannon's file is left as it is.
-        if content:
-            write_atomic(file, json.dumps({"version": VERSION, "content": content}), durable=False)
-        else:
-            file.unlink(missing_ok=True)
-
-    def _append(self, prompt: str) -> None:
-        from shannon.vault.redact import redact
-
-        file = self._folder / "prompts.json"
-        with locked(self._folder / "prompts.lock"):
-            self._write(file, [*(_read(file) or []), redact(prompt)][-_MOST_PROMPTS:])
-
-
-def _read(file: Path) -> Any:
-    try:
-        stored = json.loads(read_text(file))
-        if stored["version"] > VERSION:
-            raise NewerFormatError(file, stored["version"], VERSION)
-        return stored["content"]
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError):
-        set_aside(file)
-        return None
+        keep(file, content)
 
 
 def _has_owner(file: Path) -> bool:

@@ -30,9 +30,11 @@ class Screen:
         self.app = app
         self.tab_ends: list[tuple[int, Tab]] = []
         """Where each tab's label ends, for the mouse."""
+        self._banner: list[str] = []
 
     def room(self) -> Area:
-        (width, height), top = self.app.terminal.size, int(len(self.app.tabs) > 1)
+        width, height = self.app.terminal.size
+        top = int(len(self.app.tabs) > 1) + len(self._banner)
         return Area(0, top, width, max(0, height - top - 1))
 
     def arrange(self) -> None:
@@ -42,6 +44,11 @@ class Screen:
         app = self.app
         frame = Frame(*app.terminal.size)
         app.asks.place()
+        layouts = [lay_out(line, frame.width) for line in app.banner()]
+        rows = [layout.paint(part, app.theme) for layout in layouts for part in range(len(layout))]
+        self._banner = rows[: frame.height // 2]
+        for y, row in enumerate(self._banner, len(app.tabs) > 1):
+            frame.put(0, y, row)
         panes = app.tab.panes
         for pane in panes:
             pane.view.refresh()
@@ -115,6 +122,10 @@ class Screen:
         if app.input.question:
             self._message(frame, app.input.question[0], "ui.warning", frame.height)
             frame.cursor = None
+        elif entry := app.input.entry:
+            shown = printable(entry.shown)[1 - frame.width :]
+            frame.put(0, y, paint([(shown, "")], frame.width, app.theme))
+            frame.cursor = min(width_of(shown), frame.width - 1), y
         elif typed := app.focused.editor.command_line:
             before, after = (
                 printable(t) for t in (typed.text[: typed.column], typed.text[typed.column :])

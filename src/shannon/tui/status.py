@@ -1,9 +1,15 @@
-"""The bottom row: the mode, the last message or news of other buffers, model, context and cost."""
+"""The bottom row: the values that its format can name, and fitting it to the width."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
+from shannon.core.errors import UserError
+from shannon.core.options import all_options
+from shannon.core.paths import shorten
+from shannon.tui import template
 from shannon.tui.text.cells import Piece, pieces_width, spread
 
 if TYPE_CHECKING:
@@ -13,21 +19,56 @@ if TYPE_CHECKING:
 _MODE_ROLES = {"INSERT": "ui.mode.insert", "REPLACE": "ui.mode.replace"}
 
 
+class Field(NamedTuple):
+    help: str
+    read: Callable[[App], object]
+    """Gives styled pieces, or anything to print. What is false is empty."""
+    needs_agent: bool = True
+
+
 def status_row(app: App, width: int) -> tuple[list[Piece], bool]:
-    """The row, and whether the current message found room in it."""
-    editor = app.focused.editor
-    label = str(editor.mode.value).upper()
-    role = "ui.mode.visual" if editor.mode.is_visual else _MODE_ROLES.get(label, "ui.mode")
-    left = [(f" {label} ", role), (" ", "")]
-    if editor.recording:
-        left.append((f"recording @{editor.recording}  ", "ui.warning"))
-    fits = bool(app.message and "\n" not in app.message[0])
-    fits = fits and app.message is not None and pieces_width([*left, app.message]) < width
-    left += [app.message] if app.message and fits else _news(app)
-    right = [(f"{editor.pending}{''.join(app.input.held)}  ", "ui.accent"), *_figures(app)]
-    while len(right) > 1 and pieces_width([*left, *right]) > width:
-        right.pop()
-    return spread(left, right, width), fits
+    """The row, and whether the current message found room in it, in place of `$alerts`."""
+    try:
+        parts = read_format(app.config.text("tui.status"))
+    except UserError:
+        parts = read_format(str(all_options()["tui.status"].default))
+
+    @cache
+    def lookup(name: str) -> list[Piece]:
+        field = FIELDS[name]
+        value = field.read(app) if app.ready or not field.needs_agent else ""
+        return value if isinstance(value, list) else [(str(value), "")] if value else []
+
+    rendered, fits = [template.render(part, lookup) for part in parts], False
+    if app.message and "\n" not in app.message[0] and template.Value("alerts") in parts:
+        place = parts.index(template.Value("alerts"))
+        fits = pieces_width(_joined([*rendered[:place], [app.message]])) < width
+        rendered[place] = [app.message] if fits else rendered[place]
+    for index, part in reversed(list(enumerate(parts))):
+        if pieces_width(_joined(rendered)) <= width:
+            break
+        if isinstance(part, template.Group) and part.roles is None:
+            rendered[index] = []
+    fill = template.Value("fill")
+    middle = parts.index(fill) if fill in parts else len(parts)
+    return spread(_joined(rendered[:middle]), _joined(rendered[middle:]), width), fits
+
+
+@lru_cache(maxsize=4)
+def read_format(text: str) -> tuple[template.Part, ...]:
+    return template.parse(text, FIELDS)
+
+
+def _joined(parts: list[list[Piece]]) -> list[Piece]:
+    return [piece for part in parts for piece in part]
+
+
+def _mode(app: App) -> list[Piece]:
+    mode = app.focused.editor.mode
+    label = str(mode.value).upper()
+    return [
+        (f" {label} ", "ui.mode.visual" if mode.is_visual else _MODE_ROLES.get(label, "ui.mode"))
+    ]
 
 
 def _news(app: App) -> list[Piece]:
@@ -52,20 +93,50 @@ def _named(chats: list[Chat]) -> str:
     return f"{len(chats)} buffers" if len(chats) > 3 else " ".join(f"b{c.number}" for c in chats)
 
 
-def _figures(app: App) -> list[Piece]:
-    if not app.ready:
-        return []
-    chat = app.aimed
-    agent, choice = chat.agent, chat.agent.choice
-    percent = (
-        round(100 * agent.context_tokens / agent.context_window) if agent.context_window else 0
-    )
+def _context(app: App) -> list[Piece]:
+    tokens, window = app.aimed.agent.context_tokens, app.aimed.agent.context_window
+    percent = round(100 * tokens / window) if window else 0
     pressure = "ui.error" if percent >= 90 else "ui.warning" if percent >= 70 else "ui.muted"
     # The window's size is known only once the backend has been asked.
-    unsized = agent.context_tokens and not agent.context_window
-    used = f"{agent.context_tokens / 1000:.1f}k" if unsized else f"{percent}%"
-    return [
-        (f"{choice.model or choice.backend} {choice.effort or ''}".rstrip() + " ", ""),
-        (f"· ctx {used} ", pressure),
-        (f"· ${chat.cost:.2f} ", "ui.muted"),
-    ]
+    return [(f"{tokens / 1000:.1f}k" if tokens and not window else f"{percent}%", pressure)]
+
+
+def _position(app: App) -> str:
+    row, column = app.focused.editor.cursor
+    return f"{row + 1}:{column + 1}"
+
+
+FIELDS = {
+    "mode": Field("The mode, on its colour.", _mode, False),
+    "alerts": Field("The last message, or which buffers ask, run or are done.", _news, False),
+    "fill": Field("Pushes the rest to the right.", lambda app: "", False),
+    "keys": Field(
+        "The keys of an unfinished command.",
+        lambda app: app.focused.editor.pending + app.input.unfinished,
+        False,
+    ),
+    "recording": Field(
+        "The register of the macro being recorded.", lambda app: app.focused.editor.recording, False
+    ),
+    "position": Field("The cursor's line and column.", _position, False),
+    "pane": Field("The focused pane's title.", lambda app: app.focused.title(), False),
+    "cwd": Field("The conversation's folder.", lambda app: shorten(app.aimed.agent.cwd)),
+    "buffer": Field("The aimed buffer's number and name.", lambda app: app.aimed.label),
+    "model": Field(
+        "Its model.", lambda app: app.aimed.agent.choice.model or app.aimed.agent.choice.backend
+    ),
+    "backend": Field("Its backend.", lambda app: app.aimed.agent.choice.backend),
+    "effort": Field("Its effort, unless the default.", lambda app: app.aimed.agent.choice.effort),
+    "ctx": Field("How full its context window is.", _context),
+    "tokens": Field("The tokens in its context.", lambda app: app.aimed.agent.context_tokens),
+    "cost": Field("What it has cost.", lambda app: f"${app.aimed.cost:.2f}"),
+    "turns": Field("Its number of turns.", lambda app: app.aimed.turns),
+    "queued": Field("Its queued prompts.", lambda app: len(app.aimed.agent.queue)),
+    "activity": Field("The tool that it is running.", lambda app: app.aimed.activity),
+    "sessions": Field("The number of buffers.", lambda app: len(app.chats)),
+    "running": Field("How many are running.", lambda app: sum(chat.busy for chat in app.chats)),
+    "decide": Field("How many calls wait for an answer.", lambda app: len(app.asks.waiting)),
+    "total_cost": Field(
+        "What all buffers have cost.", lambda app: f"${sum(c.cost for c in app.chats):.2f}"
+    ),
+}

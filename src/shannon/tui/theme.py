@@ -14,6 +14,8 @@ from shannon.core.paths import config_dir
 
 VERSION = 1
 _SHIPPED = Path(__file__).parent / "themes"
+ADDED_THEMES: dict[str, Path] = {}
+"""Theme files from elsewhere, such as a plugin, by name."""
 _ATTRIBUTES = {"bold": 1, "dim": 2, "italic": 3, "underline": 4, "reverse": 7, "strike": 9}
 _BASIC = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _NAMED = {name: n for n, name in enumerate([*_BASIC, *(f"bright-{name}" for name in _BASIC)])}
@@ -84,8 +86,12 @@ class Theme:
 
 def theme_files(*, shipped: bool = False) -> dict[str, Path]:
     """By name. A file of the user's hides a shipped one."""
-    folders = (_SHIPPED,) if shipped else (_SHIPPED, config_dir() / "themes")
-    return {file.stem.lower(): file for f in folders for file in sorted(f.glob("*.toml"))}
+    files = _files_in(_SHIPPED)
+    return files if shipped else files | ADDED_THEMES | _files_in(config_dir() / "themes")
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    return {file.stem.lower(): file for file in sorted(folder.glob("*.[Tt][Oo][Mm][Ll]"))}
 
 
 def load_theme(name: str, depth: Depth, *, shipped: bool = False) -> Theme:

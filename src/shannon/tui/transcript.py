@@ -10,7 +10,17 @@ from weakref import WeakSet
 
 from shannon.core.events import ToolCall
 from shannon.editor.buffer import Buffer
-from shannon.tui.blocks import Aside, Block, Call, Prompt, Remark, Reply, Thought, split_lines
+from shannon.tui.blocks import (
+    Aside,
+    Block,
+    Call,
+    Prompt,
+    Remark,
+    Reply,
+    Thought,
+    injected,
+    split_lines,
+)
 
 if TYPE_CHECKING:
     from shannon.history.model import Turn
@@ -128,7 +138,7 @@ def _blocks_of(turn: Turn, cwd: Path) -> Iterator[Block]:
             case said.Thinking() if part.text.strip():
                 yield Thought(part.text.strip("\n"))
             case said.Context():
-                yield Aside("Shannon", part.text)
+                yield injected(part.source, part.text)
             case said.Notice():
                 yield Remark(part.text, "ui.error" if part.kind == "error" else "ui.warning")
             case said.Image():

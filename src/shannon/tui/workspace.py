@@ -31,9 +31,12 @@ class Workspace:
         self.chats.append(Chat(self._app, self._numbers))
         return self.chats[-1]
 
+    def chat_of(self, session: str) -> Chat | None:
+        return next((chat for chat in self.chats if chat.session == session), None)
+
     def chat_for(self, session: str) -> Chat:
         """The buffer of a stored session. It is loaded if none has it yet."""
-        if chat := next((chat for chat in self.chats if chat.session == session), None):
+        if chat := self.chat_of(session):
             return chat
         self._app.harness.store.readable(session)
         unused = (
@@ -81,8 +84,11 @@ class Workspace:
     @property
     def prompt_pane(self) -> Pane:
         """The focused prompt, else the one that was used last."""
-        candidates = (self.tab.focused, self.tab.prompt, *reversed(self.tab.panes))
-        return next(p for p in candidates if p and p.parent and isinstance(p.views[0], PromptView))
+        panes = self.tab.panes
+        candidates = (self.tab.focused, self.tab.prompt, *reversed(panes))
+        return next(
+            p for p in candidates if p and p in panes and isinstance(p.views[0], PromptView)
+        )
 
     @property
     def prompt(self) -> PromptView:

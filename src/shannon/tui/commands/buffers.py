@@ -146,10 +146,12 @@ def drop_chat(app: App, chat: Chat) -> None:
     heir = others[max(0, app.chats.index(chat) - 1)] if others else fresh_chat(app)
     for tab in app.tabs:
         for pane in [pane for pane in tab.panes if chat_in(pane) is chat]:
-            if len(app.content_panes(tab)) > 1:
+            if pane.beneath:  # The page that has borrowed the pane stays.
+                pane.beneath[0] = app.view_of(heir)
+            elif len(app.content_panes(tab)) > 1:
                 tab.remove(pane)
             else:
-                pane.view, pane.beneath = app.view_of(heir), []
+                pane.view = app.view_of(heir)
     for prompt in app.prompts:
         if prompt.aim is chat:
             tab = next(t for t in app.tabs if any(prompt in pane.views for pane in t.panes))
@@ -211,9 +213,9 @@ async def _fork(app: App, *, beside: bool, isolated: bool) -> None:
         app.say(f"The fork works in {shorten(folder)}.")
     chat = fresh_chat(app)
     chat.agent.cwd = folder
-    if source.session and source.turns:
-        session = clone(store, source.session).id
-        store.set_metadata(session, "marks", store.metadata(source.session).get("marks"))
+    if (original := source.take_up().session) and source.turns:
+        session = clone(store, original).id
+        store.set_metadata(session, "marks", store.metadata(original).get("marks"))
     else:
         session = store.create(app.project, folder).id
     store.set_metadata(session, "worktree", str(folder) if folder != app.cwd else None)

@@ -287,7 +287,7 @@ def analyze(app: App, typed: Typed) -> None:
 @command("tool", usage="command")
 def run_tool(app: App, typed: Typed) -> None:
     """Run a shell command through the gate, as the agent would, with no model call."""
-    app.aimed.agent.run_tool("Bash", {"command": typed.argument})
+    app.aimed.take_up().run_tool("Bash", {"command": typed.argument})
 
 
 def _project_at(app: App, argument: str) -> Project:

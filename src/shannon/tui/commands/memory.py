@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shannon.core.errors import UserError
@@ -30,7 +32,7 @@ async def remember(app: App, typed: Typed) -> None:
     app.say(f"{'Remembered' if kept.new else 'Already known'} as {kept.note.id}.{left_out}")
 
 
-@command("memory", usage="[words]", view=True)
+@command("memory", "memories", usage="[words]", view=True)
 def memory(app: App, typed: Typed) -> None:
     """List the notes that this project sees, or those that hold the words."""
     from shannon.notes.format import Note
@@ -60,4 +62,47 @@ def memory(app: App, typed: Typed) -> None:
         return listed or [styled(("No such notes. :remember TEXT keeps one.", "ui.muted"))]
 
     page = PageView(app, "memory", rows, hints=[("Enter", "edit")])
+    app.open_view(page)
+
+
+def _skill_names(app: App, argument: str) -> Iterable[str]:
+    from shannon.agent.skills import find_skills
+
+    return find_skills(app.aimed.agent.cwd, app.config)
+
+
+@command("skill", usage="name [arguments]", complete=_skill_names)
+def skill(app: App, typed: Typed) -> None:
+    """Start a skill in this conversation."""
+    name, _, arguments = typed.argument.partition(" ")
+    app.aimed.take_up().use_skill(name, arguments.strip())
+
+
+@command("skills", view=True)
+def skills(app: App, typed: Typed) -> None:
+    """List the skills and the MCP servers that the agent has."""
+    from shannon.agent.mcp_servers import configured_servers
+    from shannon.agent.skills import find_skills
+
+    async def edit(path: Path) -> None:
+        await edit_file(app, path)
+        page.reload()
+
+    def entry(name: str, about: str) -> Line:
+        return styled((f"  {name:<22} ", "chat.memory"), one_line(about, 200), wraps=False)
+
+    def rows() -> list[Line | Item]:
+        found = find_skills(app.aimed.agent.cwd, app.config).values()
+        servers = configured_servers(app.project, app.config)
+        none = [styled(("  None.", "ui.muted"))]
+        return [
+            styled(("Skills", "ui.heading")),
+            *([Item(entry(s.name, s.description), partial(edit, s.path)) for s in found] or none),
+            Line(""),
+            styled(("MCP servers", "ui.heading")),
+            *([entry(s.name, s.source) for s in servers.by_name.values()] or none),
+            *(Line(problem, role="ui.warning") for problem in servers.problems),
+        ]
+
+    page = PageView(app, "skills", rows, hints=[("Enter", "edit")])
     app.open_view(page)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -116,14 +115,3 @@ def models(app: App, typed: Typed) -> None:
 
     app.open_view(PageView(app, "models", rows, live=True, hints=[("Enter", "choose")]))
     app.spawn(fetch(backend))
-
-
-@command("compact", usage="[--keep N] [guidance]", bang=True)
-def compact(app: App, typed: Typed) -> None:
-    """Have the model summarise all but the last N turns. The whole history stays readable."""
-    parts = re.fullmatch(r"(?:--keep[ =]+(\d{1,6})\b\s*)?(.*)", typed.argument, re.DOTALL)
-    if parts is None or parts[2].startswith("--"):
-        raise UserError("--keep takes a number of turns.", fix="Use :compact --keep 2.")
-    if not app.aimed.turns:
-        raise UserError("There is nothing to compact yet.", fix="")
-    app.aimed.agent.compact(parts[2], keep=int(parts[1] or 0))

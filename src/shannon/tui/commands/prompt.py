@@ -11,7 +11,7 @@ from shannon.core.text import count
 from shannon.tui.chat import Chat
 from shannon.tui.mentions import mentioned_images
 from shannon.tui.outside import edit_text
-from shannon.tui.registry import COMMANDS, Pressed, Typed, Work, command, key
+from shannon.tui.registry import Pressed, Typed, Work, command, key
 from shannon.tui.workspace import chat_in
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _send(app: App, chats: Sequence[Chat]) -> None:
 def submit(app: App, pressed: Pressed) -> Work:
     """Send the draft to the aimed conversation, or to the marked panes. A busy one queues it."""
     draft = app.prompt.draft.strip()
-    if re.match(r"/child\b", draft) and "child" in COMMANDS:
+    if re.match(r"/child\b", draft):
         return app.run_command(_take_draft(app).strip()[1:])
     if draft and app.marked_chats():
         send_to_many(app, Typed())

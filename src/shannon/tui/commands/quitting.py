@@ -110,7 +110,7 @@ def name(app: App, typed: Typed) -> None:
     """Show or set the conversation's name. ! removes it."""
     chat, store = app.aimed, app.harness.store
     if typed.argument or typed.bang:
-        chat.agent.session = chat.session or store.create(app.project, chat.agent.cwd).id
+        chat.agent.session = chat.take_up().session or store.create(app.project, chat.agent.cwd).id
         store.rename(chat.agent.session, typed.argument)
         chat.name = typed.argument
     app.say(

@@ -64,7 +64,7 @@ def repaint(app: App, pressed: Pressed) -> None:
     app.terminal.forget()
 
 
-@key("zo", "zc", "za", "zO", "zC", "zA", "<CR>", view="transcript")
+@key("za", "zo", "zc", "zO", "zC", "zA", "<CR>", view="transcript")
 def fold_toggle(app: App, pressed: Pressed) -> None:
     """Open, shut or toggle the block at the cursor. With a capital, every block of its turn."""
     view = app.focused

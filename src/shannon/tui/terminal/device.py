@@ -78,10 +78,13 @@ class Terminal:
         self._shown = None
 
     def copy(self, text: str) -> None:
-        request = f"\x1b]52;c;{b64encode(text.encode('utf-8', 'replace')).decode()}\x07"
+        self.ask(f"\x1b]52;c;{b64encode(text.encode('utf-8', 'replace')).decode()}\x07")
+
+    def ask(self, request: str) -> None:
+        """For what the terminal around tmux must do: the clipboard, a notification."""
         self.write(request)
         if os.environ.get("TMUX"):
-            # tmux takes the plain form with `set-clipboard on`, this one with `allow-passthrough`.
+            # tmux takes a plain copy with `set-clipboard on`, this one with `allow-passthrough`.
             self.write(f"\x1bPtmux;\x1b{request}\x1b\\")
 
     def write(self, text: str) -> None:

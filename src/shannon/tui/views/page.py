@@ -88,6 +88,17 @@ class PageView(View):
         self.editor.move_to(Position(row, 0))
 
 
+class SourcePage(PageView):
+    """Read-only text with a language's colours."""
+
+    def __init__(self, app: App, name: str, text: str, language: str) -> None:
+        self._code = Code(language, text.rstrip("\n").split("\n"))
+        super().__init__(app, name, lambda: [Line(text) for text in self._code.lines])
+
+    def line(self, row: int) -> Line:
+        return Line(self._code.lines[row], self._code.spans(row), hang=2)
+
+
 class FormView(View):
     """Text to edit and accept. If `accept` raises UserError, the form stays open."""
 

@@ -70,11 +70,11 @@ class TranscriptView(View):
 
     def line(self, row: int) -> Line:
         found = self.transcript.find(row)
-        return found[0].line(row - found[1]) if found else _BLANK
+        return self.with_secrets(found[0].line(row - found[1])) if found else _BLANK
 
     def folded_line(self, row: int) -> Line:
         found = self.transcript.find(row)
-        return found[0].folded() if found else _BLANK
+        return self.with_secrets(found[0].folded()) if found else _BLANK
 
     def is_shut(self, block: Block) -> bool:
         if block in self.folds:
@@ -114,6 +114,10 @@ class TranscriptView(View):
         self.top, self.folds, self.all_shut = other.top, dict(other.folds), other.all_shut
         self.editor.move_to(other.editor.cursor)
         self.following, self._cursor = other.following, other.editor.cursor
+
+    def show_from(self, place: Position) -> None:
+        self.editor.move_to(place)
+        self.top, self.following, self._cursor = place, False, self.editor.cursor
 
     def stay(self) -> None:
         """Keep the cursor's row where it is, unless it is the last."""

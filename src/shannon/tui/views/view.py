@@ -13,6 +13,7 @@ from shannon.tui.registry import complete_command
 from shannon.tui.terminal.frame import Frame
 from shannon.tui.text.cells import Piece, paint
 from shannon.tui.text.line import Line, Span
+from shannon.tui.text.secrets import with_secrets
 from shannon.tui.views.scrolling import Scroller
 from shannon.tui.windows import Area, Pane
 
@@ -37,7 +38,9 @@ class View(Host):
 
     def __init__(self, app: App, buffer: Buffer) -> None:
         self.app = app
-        self.editor = Editor(buffer, shared=app.shared, host=self, options=app.editor_options)
+        self.editor: Editor = Editor(
+            buffer, shared=app.shared, host=self, options=app.editor_options
+        )
         self.area = Area(0, 0, *app.terminal.size)
         self.top = Position(0, 0)
         self.return_to: Pane | None = None
@@ -60,6 +63,9 @@ class View(Host):
 
     def folded_line(self, row: int) -> Line:
         return self.line(row)
+
+    def with_secrets(self, line: Line) -> Line:
+        return with_secrets(line, shown=self.app.config.flag("secrets.show"))
 
     def wanted_height(self, width: int) -> int | None:
         """None for a share of what is left."""
@@ -110,7 +116,10 @@ class View(Host):
         if area.height > 1 and (footer := self.footer()):
             area = area._replace(height=area.height - 1)
             frame.put(area.x, area.y + area.height, paint(footer, area.width, theme))
-        self.area = area
+        return self.draw_text(frame, area)
+
+    def draw_text(self, frame: Frame, area: Area) -> tuple[int, int] | None:
+        theme, self.area = self.app.theme, area
         if area.height < 1:
             return None
         scroller = Scroller(self)

@@ -1,0 +1,127 @@
+"""The rows of the graph: every conversation of the project, its turns, and the lanes between."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from shannon.core.project import Project
+from shannon.core.text import count, one_line
+from shannon.history.glances import Glance, glances
+from shannon.history.model import SHORT_ID, Conversation
+from shannon.history.outline import Row, outline
+from shannon.history.store import History
+from shannon.history.transcripts import Transcript, list_transcripts
+from shannon.tui.text.cells import Piece
+from shannon.tui.text.line import Line, styled
+
+_DEEPEST_LANE = 10
+_LANE_ROLES = ("ui.accent", "keyword", "string", "number", "operator", "type")
+_SESSION_GLYPHS = {"child": "◆", "earlier": "○", "import": "⧓"}
+_TURN_GLYPHS = {"turn": "◦", "purged": "×"}
+
+
+@dataclass(frozen=True, slots=True)
+class GraphRow:
+    """A session, one of its turns, or a conversation of Claude Code's."""
+
+    id: str
+    line: Line
+    lanes: tuple[Piece, ...]
+    """With its own glyph last."""
+    figures: str
+    session: Conversation | None = None
+    turn: Glance | None = None
+    outside: Transcript | None = None
+
+
+def graph_rows(history: History, project: Project, claude_folder: Path | None) -> list[GraphRow]:
+    tree = outline(history, project)
+    turns = glances(history, (row.turn for row in tree if row.turn))
+    rows = [
+        _turn_row(row, turns[row.turn], lanes) if row.turn else _session_row(row, lanes)
+        for row, lanes in zip(tree, lanes_of(tree), strict=True)
+    ]
+    if claude_folder is not None:
+        known = {session.id for session in history.select_sessions("origin = 'import'")}
+        rows += [
+            _outside_row(one) for one in list_transcripts(claude_folder) if one.id not in known
+        ]
+    return rows
+
+
+def lanes_of(tree: list[Row]) -> list[tuple[Piece, ...]]:
+    """What stands left of each row's glyph. A lane goes on for as long as anything hangs on it."""
+    live: set[int] = set()
+    drawn: list[tuple[Piece, ...]] = []
+    for row in reversed(tree):
+        strokes = ["│ " if depth in live else "  " for depth in range(row.depth)]
+        if row.turn:
+            live.add(row.depth)
+        else:
+            live.discard(row.depth)
+            if row.depth:
+                strokes[-1] = "├─" if row.depth - 1 in live else "╰─"
+                live.add(row.depth - 1)
+        lanes = [(stroke, _lane_role(depth)) for depth, stroke in enumerate(strokes)]
+        drawn.append(tuple(lanes[-_DEEPEST_LANE:]))
+    return drawn[::-1]
+
+
+def spending(tokens: int, cost: float | None) -> str:
+    amount = f"{tokens / 1e6:.1f}M" if tokens >= 999_950 else f"{tokens / 1e3:.1f}k"
+    amount = str(tokens) if tokens < 1000 else amount
+    dollars = f"${cost:.2f}" if cost and cost >= 0.005 else "<$0.01" if cost else ""
+    return f"{amount + ' tok' if tokens else '':>10} {dollars:>6}"
+
+
+def age(moment: float) -> str:
+    seconds = time.time() - moment
+    units = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+    return next((f"{seconds // size:.0f}{unit}" for unit, size in units if seconds >= size), "now")
+
+
+def _lane_role(depth: int) -> str:
+    return _LANE_ROLES[depth % len(_LANE_ROLES)]
+
+
+def _session_row(row: Row, lanes: tuple[Piece, ...]) -> GraphRow:
+    session = row.session
+    origin = "locked" if session.locked else "" if session.origin == "new" else session.origin
+    # A branch has its parent's first prompt, which would say nothing new.
+    about = session.description or ("" if row.depth and session.base else session.title)
+    line = styled(
+        (f"{session.name}  " if session.name else "", "markup.strong"),
+        (f"{session.short_id}  ", "ui.muted"),
+        (f"{origin}  " if origin else "", _lane_role(row.depth)),
+        one_line(about, 200),
+        wraps=False,
+    )
+    spent = spending(session.usage.total, session.cost)
+    figures = f"{count(session.length, 'turn')} {spent} {age(session.updated):>4}"
+    glyph = (f"{_SESSION_GLYPHS.get(session.origin, '●')} ", _lane_role(row.depth))
+    return GraphRow(session.id, line, (*lanes, glyph), figures, session)
+
+
+def _turn_row(row: Row, turn: Glance, lanes: tuple[Piece, ...]) -> GraphRow:
+    unusual = "" if turn.stop_reason == "end_turn" else f"{turn.stop_reason}  "
+    line = styled(
+        (f"{turn.number} ", "ui.muted"),
+        (unusual, "ui.warning"),
+        (turn.text, "" if turn.kind == "turn" else "chat.memory"),
+        wraps=False,
+    )
+    glyph = (f"{_TURN_GLYPHS.get(turn.kind, '⊚')} ", _lane_role(row.depth))
+    figures = spending(turn.tokens, turn.cost) + " " * 5
+    return GraphRow(row.turn or "", line, (*lanes, glyph), figures, row.session, turn)
+
+
+def _outside_row(found: Transcript) -> GraphRow:
+    line = styled(
+        (f"{found.id[:SHORT_ID]}  ", "ui.muted"),
+        ("Claude Code  ", "number"),
+        found.title,
+        wraps=False,
+    )
+    return GraphRow(found.id, line, (("◇ ", "number"),), age(found.modified), outside=found)

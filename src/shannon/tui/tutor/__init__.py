@@ -1,0 +1,1 @@
+"""`shannon tutor`: lessons that watch the real harness and notice when a step is done."""
