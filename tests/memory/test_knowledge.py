@@ -45,6 +45,7 @@ def test_old_log_entries_roll_into_the_archive(user):
     assert "outcome 1" not in log
     [archive] = (user.data / "knowledge/archive").iterdir()
     assert archive.read_text().count("outcome") == 2
+    assert "outcome 0" in user.run("recall", "outcome", "--limit", "9").stdout
 
 
 def test_an_oversized_page_asks_for_consolidation_and_stays_within_the_budget(user):

@@ -18,7 +18,7 @@ from shannon.notes.places import note_folders
 CLAUDE_INDEX = "MEMORY.md"
 SHIPPED: tuple[Scope, ...] = ("seed", "pack")
 _RETIRED = ("superseded", "deprecated", "rejected", "proposed")
-_INDEX_LINE = re.compile(r"^\s*(?:[-*]\s*\[[^\]\n]*\]\([^)\n]*\.md\).*)$\n?", re.MULTILINE)
+_INDEX_LINE = re.compile(r"^\s*(?:[-*]\s*\[[^\]\n]*\]\([^)\n]*\.md\).*)$\n?", re.M | re.I)
 
 
 class Notes:

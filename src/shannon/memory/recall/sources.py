@@ -1,4 +1,4 @@
-"""The kinds of item that are searched besides notes: patterns and observations."""
+"""The kinds of item that are searched besides notes: patterns, observations and knowledge."""
 
 import sqlite3
 import time
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from shannon.core.errors import UserError
 from shannon.core.project import Project
+from shannon.memory.knowledge.lines import KnowledgeLines
 from shannon.memory.learning.capture import Learners
 from shannon.memory.learning.records import STATEMENTS
 from shannon.memory.learning.showing import SHOWN_FROM, label, sentence
@@ -97,4 +98,4 @@ def _content(item: Item) -> tuple[object, ...]:
 
 def further_sources() -> list[Source]:
     learners = Learners()
-    return [_Patterns(learners), _Observations(learners)]
+    return [_Patterns(learners), _Observations(learners), KnowledgeLines()]

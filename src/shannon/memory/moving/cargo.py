@@ -1,0 +1,127 @@
+"""What a source offers, and how it joins the knowledge folder."""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from shannon.core.errors import UserError
+from shannon.core.files import read_text, write_atomic
+from shannon.core.git import GitError
+from shannon.core.paths import knowledge_dir
+from shannon.core.project import Project
+from shannon.memory.knowledge.pages import LOG, join_log, read, split_log
+from shannon.memory.learning.dream import write_out
+from shannon.memory.learning.store import Store
+from shannon.memory.sync.merging import merge_file
+from shannon.notes.format import MAX_NOTE_BYTES
+from shannon.notes.repository import read_objects
+from shannon.vault.redact import redact
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    """Its path in the knowledge folder."""
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Learned:
+    """Something for a project's learning store. `add` says whether it was new."""
+
+    label: str
+    project: Project
+    add: Callable[[Store], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    status: Literal["added", "merged", "present", "skipped"]
+    what: str
+    why: str = ""
+
+
+Cargo = File | Learned | Result
+
+
+def skipped(what: object, why: str) -> Result:
+    return Result("skipped", str(what), why)
+
+
+def file_from(path: Path, name: str) -> File | Result:
+    try:
+        text = read_text(path, limit=MAX_NOTE_BYTES)
+    except UserError as error:
+        return skipped(path, error.problem)
+    except OSError as error:
+        return skipped(path, f"it cannot be read: {error.strerror}")
+    if not text.strip() or "\0" in text:
+        return skipped(path, "it is empty, or not text")
+    return File(name, text.strip() + "\n")
+
+
+def take_files(files: Iterable[File], *, dry_run: bool) -> Iterator[Result]:
+    """With the knowledge lock held, unless it is a dry run. What is here already always stays."""
+    written: dict[str, str] = {}
+
+    def present(name: str) -> str | None:
+        path = knowledge_dir() / name
+        return written.get(name) or (read(path) if path.is_file() else None)
+
+    for file in files:
+        text, here = redact(file.text), present(file.name)
+        note = "a credential was taken out" if text != file.text else ""
+        if file.name == LOG:
+            text = _without_archived(text)
+        if here is not None and (_words(here) == _words(text) or _was_committed(text)):
+            yield Result("present", file.name)
+            continue
+        merged = merge_file(file.name, None, text, here)
+        new = {n: t for n, t in merged.items() if t and _words(t) != _words(present(n) or "")}
+        for name, content in new.items():
+            yield Result("added" if present(name) is None else "merged", name, note)
+            written[name] = content
+            if not dry_run:
+                write_atomic(knowledge_dir() / name, content)
+        if not new:
+            yield Result("present", file.name)
+
+
+def take_learned(items: Sequence[Learned], *, dry_run: bool) -> Iterator[Result]:
+    for project in dict.fromkeys(item.project for item in items):
+        with closing(Store.of(project)) as store, tempfile.TemporaryDirectory() as scratch:
+            if dry_run and not store.database.path.exists():
+                store.database.path = Path(scratch, "trial.db")
+            with store.database.transaction() as connection:
+                for item in (item for item in items if item.project == project):
+                    yield Result("added" if item.add(store) else "present", item.label)
+                if dry_run:
+                    connection.rollback()
+            if not dry_run:
+                write_out(store)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\S+", text)
+
+
+def _was_committed(text: str) -> bool:
+    """Then it was imported before and edited since, and must not come back beside its edit."""
+    content = text.encode("utf-8", "replace")
+    blob = hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False)
+    try:
+        return read_objects([blob.hexdigest()])[0] is not None
+    except GitError:
+        return False
+
+
+def _without_archived(log: str) -> str:
+    archives = knowledge_dir().glob("archive/log-*.md")
+    archived = {entry for path in archives for entry in split_log(read(path))[1]}
+    title, entries = split_log(log)
+    return join_log(title, (e for e in entries if e not in archived)) if archived else log
