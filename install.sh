@@ -2,12 +2,14 @@
 # Installs Shannon from this clone into an environment of its own, and wires it into Claude Code.
 set -eu
 
-usage="Usage: ./install.sh [--no-model]
-  --no-model   do not download the embedding model; recall is then by words only"
-model=yes
+usage="Usage: ./install.sh [--no-model] [--no-hooks]
+  --no-model   do not download the embedding model; recall is then by words only
+  --no-hooks   leave Claude Code's settings alone, to use the plugin or only the harness"
+model=yes hooks=yes
 for argument; do
   case $argument in
     --no-model) model=no ;;
+    --no-hooks) hooks=no ;;
     -h | --help) echo "$usage"; exit 0 ;;
     *) echo "$usage" >&2; exit 2 ;;
   esac
@@ -41,7 +43,7 @@ case :$PATH: in
   *) echo "warning: add $(dirname "$link") to your PATH, so that you and the agent can run shannon." ;;
 esac
 
-"$shannon" install
+[ "$hooks" = no ] || "$shannon" install
 echo
 if [ "$model" = yes ]; then
   "$shannon" model fetch --ask || echo "Recall is by words only until \`shannon model fetch\` succeeds."

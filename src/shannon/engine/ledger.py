@@ -7,11 +7,11 @@ compaction.
 import sqlite3
 import time
 from collections.abc import Iterable
-from functools import cached_property
 
 from shannon.core.database import DamagedDatabaseError, Database, set_database_aside
 from shannon.core.errors import UserError
 from shannon.core.events import Session
+from shannon.core.lazy import lazy
 from shannon.core.outcome import Entry
 from shannon.core.paths import data_dir
 
@@ -143,7 +143,7 @@ class Context:
         """Read as empty from here on: a new context is about to be recorded."""
         self._id = None
 
-    @cached_property
+    @lazy
     def _id(self) -> int | None:
         found: int | None = self._database.query(
             "SELECT max(id) FROM contexts WHERE session = ? AND agent = ?",

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from shannon.core.config import Config, load_config
 from shannon.core.events import Event, SessionStarted, ToolFinished, ToolProposed
+from shannon.core.lazy import lazy
 from shannon.core.outcome import Outcome
 from shannon.engine.ledger import Context, Ledger
 from shannon.engine.services import Services
@@ -31,15 +31,15 @@ class Scene:
         self.resident = services.resident
         """Whether this process lives on, so that loading something slow pays off."""
 
-    @cached_property
+    @lazy
     def config(self) -> Config:
         return load_config(self.project, self.session.env, self.session.options)
 
-    @cached_property
+    @lazy
     def notes(self) -> Notes:
         return self.shared(NoteStore).notes(self.project, self.config)
 
-    @cached_property
+    @lazy
     def effects(self) -> tuple["Effect", ...]:
         """Of the event's tool call; none for other events."""
         if not isinstance(self._event, ToolProposed | ToolFinished):
@@ -48,7 +48,7 @@ class Scene:
 
         return read_effects(self._event.call, self.session.cwd, self.project)
 
-    @cached_property
+    @lazy
     def ledger(self) -> Context:
         """To read. A policy writes by returning `Outcome.entries`."""
         return self.shared(Ledger).context(self.session)
