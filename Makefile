@@ -3,10 +3,17 @@ CLAUDE_VERSION := 2.1.358
 MNEME_VERSION := 0.10.0
 ENVIRONMENT := .venv/.installed
 
-.PHONY: test lint bench claude model
+.PHONY: test test-installing faults lint reference bench claude model
 
 test: $(ENVIRONMENT) claude model
 	$(BIN)/pytest -q -n auto $(ARGS)
+
+test-installing: $(ENVIRONMENT)
+	$(BIN)/pytest -q -n auto -m installing $(ARGS)
+
+faults: $(ENVIRONMENT)
+	$(BIN)/pytest -q tests/faults
+	$(BIN)/python -m tests.faults.storm
 
 lint: $(ENVIRONMENT)
 	$(BIN)/ruff check .
@@ -16,6 +23,9 @@ lint: $(ENVIRONMENT)
 	@home=$$(mktemp -d); \
 	env -i PATH="$$PATH" HOME="$$home" $(BIN)/shannon check src; status=$$?; \
 	rm -rf "$$home"; exit $$status
+
+reference: $(ENVIRONMENT)
+	$(BIN)/python scripts/write-reference.py > docs/reference.md
 
 bench: $(ENVIRONMENT) claude model .cache/mneme/bin/mneme-hook
 	$(BIN)/python -m benchmarks $(ARGS)
