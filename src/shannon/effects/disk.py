@@ -53,9 +53,23 @@ class Disk:
         self._root = root
         self.written: dict[str, bool] = {}
         """What the command has written so far, and whether that includes anything below."""
+        self.deleted: set[str] = set()
         self.links: dict[str, str] = {}
         self.copies: dict[str, str] = {}
         """Where the command has put a copy, which may hold the source's symlinks."""
+
+    def is_leaf(self, path: str) -> bool:
+        """Whether it is a file or a link now, and the command cannot have made it a folder."""
+        if not (os.path.isfile(path) or os.path.islink(path)):
+            return False
+        return not (self.written.get(path) or self.is_deleted(path))
+
+    def is_deleted(self, path: str) -> bool:
+        """Whether the command may have deleted it by now."""
+        if not self.deleted:
+            return False
+        real = self.resolve(path, follow=False)[0]
+        return any(is_within(real, gone) for gone in self.deleted)
 
     def resolve(self, path: str, *, follow: bool = True) -> list[str]:
         """Where an absolute path leads: as the disk is now, and with the command's own links."""

@@ -15,6 +15,8 @@ WORD = "\ufdd2"
 """Anything at all, within one argument."""
 WORDS = "\ufdd3"
 """Anything at all, as any number of arguments."""
+PIPE_FILE = "/dev/fd/63"
+"""What `<(...)` expands to."""
 
 HOLE = re.compile("[\ufdd0-\ufdd3]")
 _WILDCARDS = re.compile(r"\*+|\?|\[[^\]/]+\]")

@@ -49,6 +49,8 @@ class Run(_Effect):
     """The words and option values that name a path or a host."""
     via: Run | None = None
     """The wrapper that starts it."""
+    twin: Run | None = None
+    """The same command spelled another way, which a deny or an ask also looks at."""
     stdin: str | None = None
     """Its standard input, if the command spells that out."""
 
@@ -80,6 +82,8 @@ class Write(_Effect):
     """Made by Edit, Write, MultiEdit or NotebookEdit rather than by a command."""
     link: Path | None = None
     only: tuple[str, ...] = ()
+    sketch: str | None = None
+    """Where `content` is only partly known: the text with its holes."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
@@ -23,6 +24,7 @@ _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/.*")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://+|(?:https?|ftps?):/", re.IGNORECASE)
 _HOST_NAME = re.compile(r"[\w.:-]+")
 _COULD = {"read": Could.READ, "write": Could.WRITE, "delete": Could.DELETE}
+_path = lru_cache(maxsize=4_096)(Path)
 
 
 class TooLongError(Exception):
@@ -44,6 +46,7 @@ class Access:
     replaces_link: bool = False
     """It acts on a symlink itself rather than on its target."""
     content: str | None = None
+    """It may hold holes."""
     append: bool = False
     by_tool: bool = False
 
@@ -57,7 +60,6 @@ DELETE = Access("delete", replaces_link=True)
 class Trace:
     def __init__(self, root: Path) -> None:
         self.root = str(root)
-        self.home = os.path.expanduser("~")
         self.disk = Disk(self.root)
         self.table = current_table()
         self.effects: list[Effect] = []
@@ -67,6 +69,10 @@ class Trace:
         self.remote = False
         self._steps = 0
         self._generations = 0
+
+    @property
+    def home(self) -> str:
+        return os.path.expanduser("~")
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
@@ -128,7 +134,8 @@ class Trace:
             if not access.tentative:
                 self.unknown("a path cannot be known from the command", _COULD[access.kind])
             if folder.strip("/") and holes.is_open(path[len(folder) : start + 1]):
-                self._touch_one(folder, replace(access, recursive=True, content=None))
+                perhaps = replace(access, recursive=True, tentative=True, content=None)
+                self._touch_one(folder, perhaps)
             return
         name = holes.as_glob(rest[-1])
         only = access.only if name.strip("*") == "" else (name, *access.only)
@@ -143,15 +150,15 @@ class Trace:
                 if not os.path.lexists(real):
                     continue
                 access = replace(access, tentative=True)
-            link = None if spelled == real else Path(spelled)
+            link = None if spelled == real else _path(spelled)
             self.effects.append(self._effect(real, link, access))
             if access.follows_links and access.recursive:
                 for found in links_below(real):
                     self._touch_one(found, replace(access, follows_links=False))
 
     def _effect(self, real: str, link: Path | None, access: Access) -> Effect:
-        path, piece, tentative = Path(real), self.piece, access.tentative
-        recursive = access.recursive and not (os.path.isfile(real) or os.path.islink(real))
+        path, piece, tentative = _path(real), self.piece, access.tentative
+        recursive = access.recursive and not self.disk.is_leaf(real)
         only = access.only if recursive else ()
         if access.kind == "read":
             # A glob that selects a file overrides the ignore files.
@@ -167,9 +174,20 @@ class Trace:
                 tentative=tentative,
             )
         if access.kind == "delete":
+            self.disk.deleted.add(real)
             return Delete(path, recursive, link, only, piece=piece, tentative=tentative)
         self.disk.written[real] = recursive or self.disk.written.get(real, False)
-        content, append, by_tool = access.content, access.append, access.by_tool
+        text = access.content
+        known = text is None or access.by_tool or holes.is_known(text)
         return Write(
-            path, content, append, recursive, by_tool, link, only, piece=piece, tentative=tentative
+            path,
+            content=text if known else None,
+            sketch=None if known or text == holes.WORD else text,
+            append=access.append,
+            recursive=recursive,
+            by_tool=access.by_tool,
+            link=link,
+            only=only,
+            piece=piece,
+            tentative=tentative,
         )

@@ -82,7 +82,7 @@ class CommandPattern:
                     return Fit.YES
                 values = run.words if option.value is None else (option.value,)
                 fit = max([fit, *(_word_fit(mine.value, value) for value in values)])
-            elif not holes.is_known(option.name) or (not run.listed and _hides(option, mine)):
+            elif not holes.is_known(option.name) or _may_stand_for(option, mine, run, table):
                 fit = max(fit, Fit.MAYBE)
         return fit
 
@@ -124,10 +124,15 @@ def _implies(mine: Option, other: Option) -> bool:
     return mine.name == other.name and includes(other.value or "*", mine.value or "*")
 
 
-def _hides(option: Option, mine: Option) -> bool:
-    """Whether `-xf` may be a cluster that holds the rule's `-f`."""
-    short = not option.name.startswith("--") and not mine.name.startswith("--")
-    return short and len(option.name) <= 5 and set(mine.name) <= set(option.name)
+def _may_stand_for(option: Option, mine: Option, run: Run, table: Table) -> bool:
+    """Whether an unlisted flag may abbreviate the rule's, or be a cluster that holds it."""
+    if option.name.startswith("--"):
+        if not mine.name.startswith(option.name):
+            return False
+        entry = read_arguments((run.argv[0], *run.words[: run.subcommands]), table).entry
+        return option.name not in entry.flags
+    cluster = not run.listed and len(option.name) <= 5 and not mine.name.startswith("--")
+    return cluster and set(mine.name) <= set(option.name)
 
 
 def _may_hide_flag(run: Run) -> bool:

@@ -1,9 +1,7 @@
 """What an effect on a whole folder meets inside it."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
-from fnmatch import translate
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -11,7 +9,7 @@ from typing import NamedTuple
 from shannon.core.files import stamp
 from shannon.effects.disk import is_within, walk
 from shannon.effects.model import Touch, Write
-from shannon.effects.patterns.paths import Glob, fold, matcher
+from shannon.effects.patterns.paths import Glob, any_name, fold, matcher
 
 MAX_ENTRIES = 50_000
 
@@ -48,7 +46,7 @@ class Selection:
         for start, group in searches.items():
             if any(map(self._skips, self._names(start))):
                 continue
-            last_names = _any_name(frozenset(glob.rest[-1] for glob in group))
+            last_names = any_name(frozenset(glob.rest[-1] for glob in group))
             for entry in self._below(start):
                 if last_names(fold(entry.name)) and any(g.covers(entry.path) for g in group):
                     yield from self._at(entry.path)
@@ -102,8 +100,3 @@ def _is_ignored(path: str, root: str, _stamps: object) -> bool:
         return subprocess.run(command, input=b"", capture_output=True, timeout=2).returncode == 0
     except (OSError, subprocess.TimeoutExpired):
         return False
-
-
-@lru_cache(maxsize=64)
-def _any_name(globs: frozenset[str]) -> Callable[[str], object]:
-    return re.compile("|".join(map(translate, globs))).match

@@ -11,7 +11,7 @@ from shannon.effects.model import Delete, Effect, Reach, Read, Run, Touch, Use, 
 from shannon.effects.patterns.commands import CommandPattern, Fit, known_name
 from shannon.effects.patterns.expressions import Expression, Search, any_of, spellings
 from shannon.effects.patterns.names import HostPattern, ToolPattern
-from shannon.effects.patterns.paths import Glob, PathPattern, fold, matcher
+from shannon.effects.patterns.paths import Glob, PathPattern, any_name, fold, matcher
 from shannon.effects.programs.table import Table
 
 Pattern = CommandPattern | Expression | PathPattern | HostPattern | ToolPattern
@@ -58,15 +58,22 @@ class PatternIndex(Generic[Owner]):
     def hits(self, effect: Effect) -> list[Hit[Owner]]:
         match effect:
             case Run():
-                return [*self._runs(effect), *self._searches(effect), *self._files(effect)]
+                found = list(self._runs(effect)) if self._commands else []
+                if effect.twin and not self._grants:
+                    found += self._runs(effect.twin)
+                if self._expressions:
+                    found += self._searches(effect)
+                if effect.file:
+                    found += self._files(effect)
+                return found
             case Read() | Write() | Delete():
                 return list(self._touches(effect)) if self.paths else []
             case Reach():
                 labels = effect.host.split(".")
                 keys = ("*", *(".".join(labels[start:]) for start in range(len(labels))))
-                found = (each for key in keys for each in self._hosts.get(key, ()))
-                return [Hit(owner, pattern) for owner, pattern in found if pattern.matches(effect)]
-            case Use():
+                near = (each for key in keys for each in self._hosts.get(key, ()))
+                return [Hit(owner, pattern) for owner, pattern in near if pattern.matches(effect)]
+            case Use() if self._tools:
                 name = effect.tool.lower()
                 return [Hit(owner, p) for owner, p in self._tools if matcher(p.glob)(name)]
         return []
@@ -88,8 +95,6 @@ class PatternIndex(Generic[Owner]):
         return any_of(pattern for _, pattern in self._expressions if pattern.linear)
 
     def _searches(self, run: Run) -> Iterator[Hit[Owner]]:
-        if not self._expressions:
-            return
         texts = spellings(run)[: 1 if self._grants else None]
         promising = [text for text in texts if self._any_linear(text)]
         ran_away = False
@@ -111,7 +116,7 @@ class PatternIndex(Generic[Owner]):
     def _files(self, run: Run) -> Iterator[Hit[Owner]]:
         # An interpreter's own flags could load other code than the script.
         flagged = "/" not in run.program and "".join(run.argv[1:2]).startswith("-")
-        if run.file and not (self._grants and flagged):
+        if not (self._grants and flagged):
             yield from (Hit(*each) for each in self._covering(str(run.file), "exec"))
 
     def _touches(self, effect: Touch) -> Iterator[Hit[Owner]]:
@@ -130,8 +135,16 @@ class PatternIndex(Generic[Owner]):
                 if not lists or _hides_names(pattern.glob, place):
                     yield Hit(owner, pattern)
 
+    @cached_property
+    def _wild_names(self) -> Search | None:
+        """One test for all the patterns that have a wildcard in their last name."""
+        globs = frozenset((p.glob.rest or ("*",))[-1] for _, p in self._paths.get("*", ()))
+        return any_name(globs) if globs else None
+
     def _covering(self, path: str, access: str) -> Iterator[tuple[Owner, PathPattern]]:
-        for key in dict.fromkeys(("*", *fold(path).split("/"))):
+        names = fold(path).split("/")
+        wild = self._wild_names is not None and any(map(self._wild_names, names))
+        for key in dict.fromkeys(("*", *names) if wild else names):
             for owner, pattern in self._paths.get(key, ()):
                 if access in pattern.accesses and pattern.glob.covers(path):
                     yield owner, pattern
@@ -142,11 +155,8 @@ def _key(name: str) -> str:
 
 
 def _path_key(glob: Glob) -> str:
-    """A name that every matching path has in it."""
-    if glob.by_name:
-        return _key(glob.rest[-1])
-    plain = [name for name in glob.rest if not WILDCARD.search(name)]
-    return plain[-1] if plain else fold(glob.base).rpartition("/")[2]
+    """A name that every matching path has in it, or `*`."""
+    return _key(glob.rest[-1]) if glob.rest else fold(glob.base).rpartition("/")[2]
 
 
 def _names_program(glob: str, run: Run, name: str) -> bool:

@@ -27,6 +27,11 @@ def matcher(glob: str) -> Callable[[str], object]:
     return re.compile(translate(glob)).match if WILDCARD.search(glob) else glob.__eq__
 
 
+@lru_cache(maxsize=64)
+def any_name(globs: frozenset[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(translate, globs))).match
+
+
 @dataclass(frozen=True, slots=True)
 class Glob:
     base: str

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -42,7 +41,7 @@ def read_arguments(
 
 class _Reader:
     def __init__(self, argv: Sequence[str], table: Table, in_rule: bool) -> None:
-        name = os.path.basename(argv[0])
+        name = argv[0].rpartition("/")[2]
         self.table = table
         self.in_rule = in_rule
         self.key = table.program(name)

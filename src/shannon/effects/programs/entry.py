@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from typing import Any
 
 PATH_ROLES = frozenset(
@@ -38,7 +39,7 @@ class Flag:
     changes: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Entry:
     read_only: bool = False
     operands: str = ""
@@ -47,7 +48,10 @@ class Entry:
     recursive: bool = False
     follows_links: bool = False
     skips_ignored: bool = False
+    keeps_links: bool = False
     only: str = ""
+    implies: str = ""
+    same_as: str = ""
     sends: bool = False
     unknown: str = ""
     prints: str = ""
@@ -72,11 +76,15 @@ class Entry:
 
     def given(self, present: set[str]) -> Entry:
         """The entry as these flags change it."""
-        entry = self
-        for names, changes in self.when:
-            if not names.isdisjoint(present):
-                entry = replace(entry, **changes)
-        return entry
+        met = tuple(i for i, (names, _) in enumerate(self.when) if not names.isdisjoint(present))
+        return _changed(self, met) if met else self
+
+
+@lru_cache(maxsize=1_000)
+def _changed(entry: Entry, conditions: tuple[int, ...]) -> Entry:
+    for position in conditions:
+        entry = replace(entry, **entry.when[position][1])
+    return entry
 
 
 _TYPES = {f.name: type(f.default) for f in fields(Entry) if f.name not in ("flags", "when")}

@@ -29,6 +29,8 @@ class Surroundings:
     """A package manager finds the program, so its name says little about what it does."""
     fed: bool = False
     """Standard input is certainly connected to something."""
+    substituted: str = WORD
+    """What the command's last `<(...)` prints."""
 
 
 class Child(NamedTuple):
@@ -88,6 +90,8 @@ class Invocation:
                 skips_ignored=self.entry.skips_ignored,
                 follows_links=access.follows_links or self.entry.follows_links,
             )
+        if access.names_only and self.entry.keeps_links:
+            access = replace(access, replaces_link=True)
         before = len(self.trace.effects)
         self.trace.touch(path, self.cwd, access)
         self.places.append(path)

@@ -3,22 +3,25 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from shannon.effects import holes
 from shannon.effects.disk import is_within
 from shannon.effects.holes import NAME, PATH, WORD, WORDS
-from shannon.effects.model import Could, Run
+from shannon.effects.model import Could, Option, Run
 from shannon.effects.programs.arguments import Arguments, read_arguments
+from shannon.effects.programs.entry import Entry
 from shannon.effects.programs.handlers import HANDLERS
 from shannon.effects.programs.invocation import Child, Invocation, Surroundings
-from shannon.effects.programs.roles import apply_operand_roles, apply_role
+from shannon.effects.programs.roles import PYTHON_TOOLS, apply_operand_roles, apply_role
 from shannon.effects.programs.variables import check_environment
 from shannon.effects.trace import LIST
 
 _SYSTEM_FOLDERS = frozenset(
     {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
 )
+_MAX_FILTERED = 200
 _PLACE_ROLES = ("chdir", "only", "skip")
 
 
@@ -46,6 +49,8 @@ def launch(argv: Sequence[str], surroundings: Surroundings) -> str:
     else:
         _interpret(call)
     run = _describe(call)
+    if call.entry.implies or call.entry.same_as:
+        run = replace(run, twin=_twin(run, call.entry))
     trace.effects.insert(position, run)
     outputs = [_start(child, run) for child in call.children]
     if call.output is not None:
@@ -88,6 +93,8 @@ def _interpret(call: Invocation) -> None:
         trace.unknown("an unquoted expansion could add any argument", could)
     if not call.read_only:
         check_environment(trace, call.surroundings.environment)
+    elif "PYTHONPATH" in call.surroundings.environment and call.arguments.program in PYTHON_TOOLS:
+        call.read_only = False
     # A program that was given no path works on the folder that it is started in.
     implicit = not (call.read_only or call.children or entry.prints == "nothing")
     if (entry.uses_folder or implicit) and _is_away(call):
@@ -122,7 +129,7 @@ def _describe(call: Invocation) -> Run:
     genuine = "/" not in name and not surroundings.fetched
     return Run(
         argv=tuple(map(holes.shown, call.argv)),
-        cwd=Path(os.path.normpath(call.cwd)) if holes.is_known(call.cwd) else None,
+        cwd=_folder(call.cwd),
         program=holes.shown(name),
         words=(*arguments.subcommands, *arguments.operands),
         options=tuple(arguments.options),
@@ -136,6 +143,23 @@ def _describe(call: Invocation) -> Run:
         stdin=call.stdin if holes.is_known(call.stdin) else None,
         piece=trace.piece,
         tentative=trace.remote,
+    )
+
+
+@lru_cache(maxsize=256)
+def _folder(cwd: str) -> Path | None:
+    return Path(os.path.normpath(cwd)) if holes.is_known(cwd) else None
+
+
+def _twin(run: Run, entry: Entry) -> Run:
+    program, *subcommands = entry.same_as.split() or (run.program, *run.words[: run.subcommands])
+    implied = (flag.partition("=") for flag in entry.implies.split())
+    return replace(
+        run,
+        program=program,
+        words=(*subcommands, *run.words[run.subcommands :]),
+        subcommands=len(subcommands),
+        options=(*run.options, *(Option(name, value or None) for name, _, value in implied)),
     )
 
 
@@ -161,9 +185,27 @@ def _output(call: Invocation) -> str:
             return NAME + "\n"
         case "lines" if not call.files_read and holes.is_listing(call.stdin):
             return call.stdin
+        case "lines" if not call.files_read:
+            return _some_of(call)
         case "paths" if call.files_read:
             return "".join(f"{_or_below(call, path)}\n" for path in call.files_read)
     return WORD
+
+
+def _some_of(call: Invocation) -> str:
+    """What a filter leaves of a list of files, such as `ls -t *.log | head -1`."""
+    paths = call.stdin.splitlines()
+    files = map(call.absolute, paths)
+    if len(paths) > _MAX_FILTERED or not all(
+        os.path.isfile(f) and not os.path.islink(f) for f in files
+    ):
+        return WORD
+    kinds = ((os.path.dirname(path), *os.path.splitext(os.path.basename(path))) for path in paths)
+    some = (
+        os.path.join(folder, NAME + ending if ending else stem + NAME)
+        for folder, stem, ending in kinds
+    )
+    return "".join(f"{path}\n" for path in dict.fromkeys(some))
 
 
 def _or_below(call: Invocation, path: str) -> str:

@@ -2,12 +2,13 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
 from shannon.effects import holes
-from shannon.effects.disk import WILDCARD
+from shannon.effects.disk import WILDCARD, entries
 from shannon.effects.model import Could
 from shannon.effects.programs.entry import PATH_ROLES
 from shannon.effects.programs.invocation import Child, Invocation
@@ -26,7 +27,8 @@ _ACCESSES = {
     "append": replace(WRITE, append=True),
     "delete": DELETE,
 }
-_STANDARD_MODULES = ("json.tool", "pip")
+PYTHON_TOOLS = ("json.tool", "pip")
+_OWN_MODULES = sys.stdlib_module_names | {"pip"}
 
 
 def apply_role(call: Invocation, role: str, word: str, *, recursive: bool = False) -> None:
@@ -72,6 +74,7 @@ def start(call: Invocation, argv: list[str], *, fetched: bool = False) -> None:
     if call.entry.assigns:
         if call.arguments.flags or not call.read_only:
             environment = dict.fromkeys(environment, holes.WORD)
+        argv = argv[1:] if argv[0] == "-" else argv
         while argv and (assignment := _ASSIGNMENT.match(argv[0])):
             check_assignment(call.trace, assignment[1], assignment[2])
             environment[assignment[1]] = assignment[2]
@@ -80,9 +83,21 @@ def start(call: Invocation, argv: list[str], *, fetched: bool = False) -> None:
         return
     if fetched:
         argv = [re.sub(r"(?<=\w)(?:@|==)[\w.^~-]+$", "", argv[0]), *argv[1:]]
-        fetched = not (call.arguments.program == "python" and argv[0] in _STANDARD_MODULES)
+        fetched = not _is_pythons_own(call, argv[0])
     inside = replace(call.inside(), environment=environment, fetched=fetched)
     call.children.append(Child(argv, inside, wrapped=True))
+
+
+def _is_pythons_own(call: Invocation, module: str) -> bool:
+    """`python -m` looks in the current folder first, for the module and for all that it imports."""
+    if call.arguments.program != "python" or module not in PYTHON_TOOLS:
+        return False
+    names = (entry.name.removesuffix(".py") for entry in entries(call.cwd) if _is_module(entry))
+    return _OWN_MODULES.isdisjoint(names)
+
+
+def _is_module(entry: os.DirEntry[str]) -> bool:
+    return entry.name.endswith(".py") or os.path.exists(f"{entry.path}/__init__.py")
 
 
 def pathspec(call: Invocation, word: str) -> str:
@@ -104,6 +119,7 @@ def _change(call: Invocation, _word: str) -> None:
 
 def _maybe(call: Invocation, word: str) -> None:
     """An argument of a program that is not understood counts as what it looks like."""
+    word = word.partition("=")[2] if word.startswith("-") else word
     if URL.match(word) or _DATABASE.match(word):
         call.reach(word)
         return
@@ -203,7 +219,7 @@ def _revision(call: Invocation, word: str) -> None:
 def _script(call: Invocation, word: str) -> None:
     call.read_only = False
     if word == "-" or word.startswith(("/dev/", "/proc/")):
-        _code(call, call.stdin)
+        _code(call, call.surroundings.substituted if word == holes.PIPE_FILE else call.stdin)
     else:
         call.script = word
         call.trace.touch(word, call.cwd, READ)

@@ -107,10 +107,6 @@ def _extended(base: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def user_table_file() -> Path:
-    return config_dir() / "programs.toml"
-
-
 def current_table() -> Table:
     path = _table_file(os.environ.get("HOME"), os.environ.get("XDG_CONFIG_HOME"))
     return _table(path, stamp(path), len(_added))
@@ -119,7 +115,7 @@ def current_table() -> Table:
 @lru_cache(maxsize=1)
 def _table_file(*_places: str | None) -> Path:
     """Building the path costs more than reading a short command."""
-    return user_table_file()
+    return config_dir() / "programs.toml"
 
 
 def add_table(table: Path | str) -> None:

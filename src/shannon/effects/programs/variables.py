@@ -4,10 +4,12 @@ import re
 from fnmatch import translate
 from functools import lru_cache
 
+from shannon.effects import holes
 from shannon.effects.model import Could
 from shannon.effects.programs.table import Table
 from shannon.effects.trace import Trace
 
+_HOST = re.compile(r"(?:[\w+]+://(?:[^/@]*@)?)?[\w.-]+(?:[:/]|$)")
 _HIDDEN_COMMAND = re.compile(r"\w\[[^\]]*(?:\$\(|`)")
 
 
@@ -24,6 +26,12 @@ def _patterns(table: Table, list_name: str) -> tuple[re.Pattern[str], set[str]]:
     return names, {item for item in items if "=" in item}
 
 
+def _is_harmless(table: Table, name: str, value: str) -> bool:
+    return is_listed(table, "harmless_variables", name, value) or is_listed(
+        table, "harmless_endings", name
+    )
+
+
 def check_assignment(trace: Trace, name: str, value: str) -> None:
     if _HIDDEN_COMMAND.search(value):
         trace.unknown(f"{name} holds a command that arithmetic would run")
@@ -36,5 +44,11 @@ def check_assignment(trace: Trace, name: str, value: str) -> None:
 def check_environment(trace: Trace, environment: dict[str, str]) -> None:
     """For a program that can change things, any variable not known to be harmless is in doubt."""
     for name, value in environment.items():
-        if not name.islower() and not is_listed(trace.table, "harmless_variables", name, value):
+        if (
+            holes.is_known(value)
+            and (name.endswith("HOST") or "://" in value)
+            and _HOST.match(value)
+        ):
+            trace.reach(value, tentative=True)
+        if not (name.islower() or _is_harmless(trace.table, name, value)):
             trace.unknown(f"setting {name} may change what runs", Could.NOTHING_NAMED)

@@ -243,9 +243,8 @@ def _source(call: Call) -> Result:
     # A virtual environment's script only puts that environment first on the path.
     if not _ACTIVATION.search(script):
         call.unknown("a sourced file can do anything")
-    if script == "/dev/stdin" and call.stdin:
-        return call.interpreter.evaluate(call.stdin, call.state, None)
-    return call.done()
+    code = {"/dev/stdin": call.stdin, holes.PIPE_FILE: call.expander.piped_output}.get(script)
+    return call.interpreter.evaluate(code, call.state, None) if code else call.done()
 
 
 def _trap(call: Call) -> Result:

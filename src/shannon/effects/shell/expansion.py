@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from shannon.effects import holes
 from shannon.effects.disk import WILDCARD
-from shannon.effects.holes import NAME, PATH, WORD, WORDS
+from shannon.effects.holes import NAME, PATH, PIPE_FILE, WORD, WORDS
 from shannon.effects.shell.braces import expand_braces
 from shannon.effects.shell.operators import apply_operator
 from shannon.effects.shell.state import ARGUMENTS, State
@@ -24,7 +24,6 @@ from shannon.effects.shell.syntax import (
 )
 from shannon.effects.trace import Trace
 
-PIPE_FILE = "/dev/fd/63"
 _MAX_MATCHES = 100
 _NUMBERS = {"?", "$", "!", "#", "-", "RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID"}
 _PLAIN_NAMES = _NUMBERS | {"USER", "LOGNAME", "HOSTNAME", "PIPESTATUS", "OSTYPE"}
@@ -232,7 +231,9 @@ class Expander:
             return [*odd, matches[0], some, matches[-1]]
         if self.state.odd_globs or "**" in pattern or disk.may_have_grown(pattern, cwd):
             return [*matches, some]
-        return matches or [text]
+        # A glob whose matches are all gone stands for itself.
+        gone = disk.deleted and all(disk.is_deleted(os.path.join(cwd, path)) for path in matches)
+        return [*matches, text] if gone or not matches else matches
 
 
 def _is_typed(part: Part) -> bool:

@@ -281,6 +281,7 @@ class Interpreter:
             streams.piped,
             state.environment() | prefix,
             fed=node.after_pipe or any(r.operator[0] == "<" for r in node.redirects),
+            substituted=expander.piped_output,
         )
         output = launch(argv, surroundings)
         builtin = BUILTINS.get(argv[0])

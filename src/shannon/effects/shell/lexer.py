@@ -33,6 +33,7 @@ _OPERATOR = re.compile(r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|[@:*]")
 _ANSI_STRING = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
 _QUOTED_EXPANSION = re.compile(r"""\$?'.*[$`"}]""", re.DOTALL)
+_QUOTATION = re.compile(r"""'[^']*'?|"[^"]*"?|\\.""", re.DOTALL)
 _BRACKETS = {"(": re.compile(r"[()]"), "[": re.compile(r"[\[\]]")}
 
 
@@ -181,7 +182,7 @@ class Lexer(ABC):
         if not self.text.startswith("))", end):
             return None
         expression = self.text[start + 2 : end]
-        if ("(" in expression or ")" in expression) and re.search(r"""['"\\][()]""", expression):
+        if any("(" in quoted or ")" in quoted for quoted in _QUOTATION.findall(expression)):
             self.fail("arithmetic holds a quoted parenthesis")
         self.at = end + 2
         return expression

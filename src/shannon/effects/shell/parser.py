@@ -42,6 +42,7 @@ _REDIRECT = re.compile(r"([0-9]+|\{\w+\})?(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\()
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?=\+?=|\[[^\n]{0,200}?\]\+?=)", re.ASCII)
 _FUNCTION_HEAD = re.compile(r"""([^ \t\n|&;()<>\\'"$`=]+)[ \t]*\([ \t]*\)""")
 _FUNCTION_NAME = re.compile(r"""([^ \t\n|&;()<>\\'"$`=]+)(?:[ \t]*\([ \t]*\))?""")
+_COPROCESS_NAME = re.compile(r"[ \t]+\w+(?=[ \t]+(?:\{\s|\())")
 _TIME_FLAGS = re.compile(rf"(?:[ \t]+(?:-p|--){_END})*")
 _TEST_OPERATOR = re.compile(r"&&|\|\||[()|]|[<>](?!\()")
 _ARM_ENDS = (";;", ";&", ";;&", "esac")
@@ -162,6 +163,11 @@ class Parser(Lexer):
             self.at += len(token)
             self._peek()
             return self._function(_FUNCTION_NAME.match(self.text, self.at))
+        if token == "coproc":
+            self.at += len(token)
+            name = _COPROCESS_NAME.match(self.text, self.at)
+            self.at = name.end() if name else self.at
+            return Subshell(self._simple() if self._peek() == "" else self._compound())
         if token in ("", "time"):
             head = _FUNCTION_HEAD.match(self.text, self.at)
             return self._function(head) if head else self._simple()

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from shannon.effects import holes
-from shannon.effects.shell.expansion import PIPE_FILE, Expander
+from shannon.effects.holes import PIPE_FILE
+from shannon.effects.shell.expansion import Expander
 from shannon.effects.shell.syntax import Redirect
 from shannon.effects.trace import READ, Access, Trace
 
@@ -24,7 +25,7 @@ class Streams:
     def close(self, trace: Trace, output: str) -> str:
         """Note the writes, now that their content is known, and return what is still printed."""
         for position, (path, append) in enumerate(self.files):
-            content = output if position == self.receiver and holes.is_known(output) else None
+            content = output if position == self.receiver else None
             trace.touch(path, self.cwd, Access("write", content=content, append=append))
         return "" if self.diverted else output
 

@@ -45,10 +45,15 @@ def _targets(call: Invocation, source: str, destination: str, *, several: bool) 
     return [destination, inside] if certain else [destination]
 
 
+def _stays_file(call: Invocation, path: str) -> bool:
+    place, disk = call.absolute(path), call.trace.disk
+    return os.path.isfile(place) and disk.is_leaf(disk.resolve(place)[-1])
+
+
 def _copy_one(call: Invocation, source: str, target: str) -> None:
     program, disk = (call.arguments.subcommands or [call.arguments.program])[0], call.trace.disk
     whole = program == "mv" or call.entry.recursive
-    tree = whole and not os.path.isfile(call.absolute(source))
+    tree = whole and not _stays_file(call, source)
     symbolic = call.has("--symbolic", "--symbolic-link")
     if program == "mv":
         call.touch(source, replace(DELETE, recursive=True))
@@ -56,7 +61,9 @@ def _copy_one(call: Invocation, source: str, target: str) -> None:
         # Whoever holds a hard link can write to the original.
         hard = program == "ln" or call.has("--link")
         call.touch(source, Access("write" if hard else "read", recursive=whole))
-    call.touch(target, Access("write", recursive=tree, replaces_link=program != "cp"))
+    # cp writes through a link in its way, unless its flags or its source make it replace one.
+    for replaces in (False, True) if program == "cp" else (True,):
+        call.touch(target, Access("write", recursive=tree, replaces_link=replaces))
     if call.has("--backup", "--suffix"):
         call.touch(target + (call.value("--suffix") or NAME + "~"), replace(WRITE, recursive=tree))
     origin, place = call.absolute(source), disk.resolve(call.absolute(target), follow=False)[-1]
@@ -70,9 +77,8 @@ def _copy_one(call: Invocation, source: str, target: str) -> None:
 
 
 def tee(call: Invocation) -> None:
-    content = call.stdin if holes.is_known(call.stdin) else None
     for path in call.operands:
-        call.touch(path, Access("write", content=content, append=call.has("-a")))
+        call.touch(path, Access("write", content=call.stdin, append=call.has("-a")))
     call.output = call.stdin
 
 
@@ -80,7 +86,9 @@ def dd(call: Invocation) -> None:
     for operand in call.operands:
         key, _, path = operand.partition("=")
         if key in ("if", "of"):
-            call.touch(path, READ if key == "if" else WRITE)
+            whole = all(word.startswith(("of=", "status=")) for word in call.operands)
+            written = Access("write", content=call.stdin if whole else None)
+            call.touch(path, READ if key == "if" else written)
             call.places.append(operand)
         elif not holes.is_known(key):
             call.trace.unknown("a path cannot be known from the command", Could.READ | Could.WRITE)

@@ -36,6 +36,17 @@ def _push(call: Invocation) -> None:
             call.arguments.flags.append((Flag(name), []))
 
 
+def _branch(call: Invocation) -> None:
+    if call.has("--delete") and call.has("--force"):
+        call.entry = replace(call.entry, implies="-D")
+    _references(call)
+
+
+def _references(call: Invocation) -> None:
+    if call.value("--format") in ("%(refname)", "%(refname:short)", "%(objectname)"):
+        call.output = NAME + "\n"
+
+
 def _clone(call: Invocation) -> None:
     if len(call.operands) == 1:
         name = call.operands[0].rstrip("/").replace(":", "/").rpartition("/")[2]
@@ -157,6 +168,8 @@ def _log(call: Invocation) -> None:
 _SUBCOMMANDS = {
     "am": patch,
     "apply": patch,
+    "branch": _branch,
+    "for-each-ref": _references,
     "checkout": _checkout,
     "clean": _clean,
     "clone": _clone,

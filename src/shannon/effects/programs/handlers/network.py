@@ -10,6 +10,7 @@ from shannon.effects.model import Could
 from shannon.effects.programs.entry import Flag
 from shannon.effects.programs.invocation import Child, Invocation
 from shannon.effects.programs.roles import REMOTE_PATH, URL, apply_role
+from shannon.effects.shell.braces import expand_braces
 from shannon.effects.trace import DELETE, READ, WRITE
 
 _RECEIVING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -20,6 +21,7 @@ _CLIENT_ESCAPE = re.compile(
     r"|\\(?:!|copy|[ogiw] )|\b(?:writefile|readfile|load_extension|attach|vacuum\s+into)\b",
     re.IGNORECASE,
 )
+_CONNECTION_HOST = re.compile(r"\bhost(?:addr)?=([\w.-]+)")
 _CHANGING_SQL = re.compile(
     r"\b(?:insert|update|delete|drop|create|alter|replace|vacuum|reindex|copy)\b"
     rf"|\bpragma\b[^;]*=|[{holes.WORD}{holes.WORDS}]",
@@ -28,7 +30,9 @@ _CHANGING_SQL = re.compile(
 
 
 def curl(call: Invocation) -> None:
-    urls = [*call.operands, *call.values("--url")]
+    given = (*call.operands, *call.values("--url"))
+    urls = [each for url in given for each in expand_braces(url) or [url]]
+    call.places += given
     _request(call, urls, call.value("-X"))
     folder = call.value("--output-dir") or ""
     names = [re.sub(r"#[0-9]", NAME, name) for name in call.values("-o") if name != "-"]
@@ -141,6 +145,8 @@ def gh_api(call: Invocation) -> None:
 def database(call: Invocation) -> None:
     """SQL stays in the database, but each client has its own commands for files and the shell."""
     words = [*call.argv[1:], call.surroundings.stdin or ""]
+    for host in _CONNECTION_HOST.findall(" ".join(call.operands + call.values("-d"))):
+        call.reach(host)
     for word in filter(_CLIENT_ESCAPE.search, words):
         apply_role(call, "code", word)
     if call.arguments.program in ("sqlite3", "duckdb") and call.operands:

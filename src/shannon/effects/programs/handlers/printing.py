@@ -54,8 +54,10 @@ def _convert(conversion: str, values: list[str]) -> str:
 
 
 def cat(call: Invocation) -> None:
-    if not call.arguments.flags and call.operands in ([], ["-"]):
-        call.output = call.stdin
+    if not call.arguments.flags and call.operands.count("-") <= 1:
+        call.output = "".join(
+            call.stdin if path == "-" else WORD for path in call.operands or ["-"]
+        )
 
 
 def pwd(call: Invocation) -> None:

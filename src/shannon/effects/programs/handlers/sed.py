@@ -7,6 +7,7 @@ from shannon.effects.programs.invocation import Invocation
 from shannon.effects.programs.roles import apply_role
 from shannon.effects.trace import READ, WRITE, Access
 
+_REPLACE = Access("write", replaces_link=True)
 _BETWEEN = re.compile(r"[\s;{}]*(?:#.*[\s;{}]*)*")
 _LINE_NUMBER = re.compile(r"\s*(?:[+~]?[0-9]+(?:~[0-9]+)?|\$)?\s*")
 _BRACKETS = re.compile(r"\[\^?+\]?+(?:\[:\w+:\]|[^\]\n]){0,200}+\]")
@@ -38,8 +39,10 @@ def sed(call: Invocation) -> None:
     suffix = call.value("-i")
     for path in files:
         apply_role(call, "write" if in_place else "read", path)
+        if in_place:
+            call.touch(path, _REPLACE)
         if suffix:
-            call.touch(suffix.replace("*", path) if "*" in suffix else path + suffix, WRITE)
+            call.touch(suffix.replace("*", path) if "*" in suffix else path + suffix, _REPLACE)
 
 
 class _Script:

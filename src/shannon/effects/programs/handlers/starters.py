@@ -21,6 +21,9 @@ def shell(call: Invocation) -> None:
     operands = call.operands
     if call.has("-c"):
         call.run_code("".join(operands[:1]), operands[1:])
+    elif operands[:1] == [holes.PIPE_FILE]:
+        call.trace.unknown("a shell reads its commands from a pipe or a file")
+        call.run_code(call.surroundings.substituted, operands)
     elif operands and not call.has("-s") and operands[0] not in ("-", "/dev/stdin"):
         apply_role(call, "read" if call.has("-n") else "script", operands[0])
         for word in operands[1:]:
@@ -63,6 +66,10 @@ def find(call: Invocation) -> None:
         elif flag.name in _RUNS and values:
             for path in _found(call, starts, name, links=True):
                 _run_on(call, values, path, in_its_folder=flag.name.endswith("dir"))
+            # A starting point is found too, and its folder is the one above it.
+            for path in starts if flag.name.endswith("dir") else ():
+                if fnmatch(os.path.basename(path.rstrip("/")).lower(), name.lower()):
+                    _run_on(call, values, path.rstrip("/") or "/", in_its_folder=True)
     if not call.has(*_OWN_OUTPUT):
         tests_first = call.arguments.flags[-1:] and not call.has("-print", "-print0")
         last = call.argv[-1] in ("-print", "-print0") or tests_first
