@@ -25,9 +25,8 @@ TEXT_FIELDS = (
     "permission_mode",
     "tool_name",
     "tool_use_id",
-    "error",
 )
-JSON_FIELDS = ("tool_input", "tool_response", "context_window", "is_interrupt")
+JSON_FIELDS = ("tool_input", "tool_response", "context_window")
 LEAVE_TO_RELAY = (
     '{ read -r pid <"${XDG_DATA_HOME:-$HOME/.local/share}/shannon/run/relay-$PPID-'
     '$CLAUDE_CODE_SESSION_ID" && kill -0 "$pid"; } 2>/dev/null && exit 0'

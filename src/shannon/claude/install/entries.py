@@ -19,11 +19,8 @@ TAG = "_shannon_hook"
 BRIEFING_HANDLERS = 5
 MCP_RELAY = Path(client.__file__).with_name("mcp_relay.py")
 SERVER = "shannon"
-_TOOL_HOOKS = {
-    "PreToolUse": "before-tool",
-    "PostToolUse": "after-tool",
-    "PostToolUseFailure": "after-failure",
-}
+# Not PostToolUseFailure: Claude Code drops that one for a server that connected in this turn.
+_TOOL_HOOKS = {"PreToolUse": "before-tool", "PostToolUse": "after-tool"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +54,7 @@ HOOKS = (
     Hook("UserPromptSubmit", "prompt"),
     *(Hook(event, name) for event, name in _TOOL_HOOKS.items()),
     *(Hook(event, f"{name}-relayed", relayed=True) for event, name in _TOOL_HOOKS.items()),
+    Hook("PostToolUseFailure", "after-failure"),
     Hook("PreCompact", "compact", timeout=60),
     Hook("Stop", "stop"),
     Hook("SessionEnd", "end", timeout=5),

@@ -78,7 +78,7 @@ def _finished(event: ToolFinished, scene: Scene) -> Outcome | None:
 
 def _steps(event: ToolFinished, scene: Scene) -> Iterator[Entry]:
     call = event.call
-    if call.name in _EDITING_TOOLS:
+    if call.name in _EDITING_TOOLS and "\0" not in call.target:
         yield from _change(Path(os.path.realpath(scene.session.cwd / call.target)), scene)
     elif call.name.startswith("mcp__") and "shannon" in call.name:
         if call.name.endswith(_UPDATES):
