@@ -21,6 +21,7 @@ from tests.support.agents import (
     write,
 )
 from tests.support.claude_rig import Text, Tool
+from tests.support.corpus import filler, store_notes
 from tests.support.decisions import note_text
 from tests.support.model_server import SUMMARY
 
@@ -103,6 +104,16 @@ def test_notes_are_briefed_reminded_and_briefed_again_after_compaction(
     assert (after.count(LESSON), after.count(SUMMARY), after.count("An early answer.")) == (1, 1, 0)
     assert [turn.kind for turn in stored()] == ["turn", "turn", "compaction", "turn"]
     assert stored()[0].reply == "An early answer."
+
+
+def test_a_note_too_many_for_the_briefing_is_recalled_on_its_subject(user, server, start):
+    user.run("remember", LESSON)
+    store_notes(user, [filler(number, 300) for number in range(600)])
+    agent = start()
+    agent.ask("Rename the header component.")
+    assert not server.reached_model(LESSON)
+    agent.ask("Must the orchard cluster be drained?")
+    assert server.reached_model(LESSON)
 
 
 def test_near_the_limit_it_compacts_and_goes_on(user, server, start):

@@ -90,6 +90,17 @@ def test_exit_statuses(user, server, arguments, script, status, words):
     assert words in done.stderr
 
 
+def test_a_refused_name_leaves_no_session(user):
+    assert user.run("-p", "go", "--backend", "stub", "--name", "a b", check=False).returncode == 1
+    assert user.json("sessions") == []
+
+
+def test_a_reader_that_leaves_interrupts_the_turn(user):
+    script = "seq 999 | shannon -p go --backend stub --output-format stream-json | head -1"
+    assert user.start("sh", "-c", script).stderr.startswith("shannon: Interrupted.")
+    assert stored()[0].stop_reason == "interrupted"
+
+
 def test_what_was_shown_survives_a_kill_in_mid_stream(user, server):
     server.script = [Cut(Text("Shown before the kill"), "hangs")]
     with launch(user, "-p", "my prompt", *OPENAI, "--output-format", "stream-json") as process:

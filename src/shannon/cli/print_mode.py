@@ -64,7 +64,15 @@ async def _converse(order: Order, prompt: str, printer: "_Printer") -> events.Re
     harness = Harness(resident=False)
     try:
         conversation = _conversation(harness, order)
-        conversation.listener = printer.show
+
+        def show(event: events.AgentEvent) -> None:
+            try:
+                printer.show(event)
+            except BrokenPipeError:  # The reader has left, as `head` does.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                conversation.interrupt()
+
+        conversation.listener = show
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, conversation.interrupt)
         result = await conversation.ask(prompt, order.images)
@@ -89,8 +97,9 @@ def _conversation(harness: Harness, order: Order) -> Conversation:
             warn(notice)
     rules = [_allow_rule(text) for text in order.allowed]
     if order.name:
-        session = session or store.create(harness.project, harness.cwd).id
-        store.rename(session, order.name)
+        with store.database.transaction():  # A refused name leaves no empty session.
+            session = session or store.create(harness.project, harness.cwd).id
+            store.rename(session, order.name)
     conversation = harness.conversation(session, choice=choice)
     conversation.rules += rules
     conversation.limits = Limits(order.max_turns, order.max_cost)
