@@ -6,7 +6,7 @@ from tests.support.gate import verdict
 def test_rules_are_kept_listed_explained_and_removed(user):
     user.run("allow", "find *")
     user.run("deny", "find", "-delete")
-    user.run("ask", "--project", "git push")
+    user.run("ask", "git push", "--project")
     assert "Already in" in user.run("allow", "allow find  *").stdout
     assert user.json("rules") == [
         {"rule": "allow find *", "source": "user", "origin": "~/.config/shannon/gate.rules:2"},
@@ -39,6 +39,13 @@ def test_a_wrong_rule_or_trigger_is_refused_and_one_in_a_file_is_reported(user):
     examined = user.run("doctor", check=False).stdout
     assert "gate.rules:2" in examined
     assert "`:raed x` never fires" in examined
+
+
+def test_a_star_that_the_shell_expanded_is_refused(user):
+    user.write("a", "")
+    user.write("b", "")
+    assert "in quotes" in user.start("sh", "-c", "shannon deny rm *", check=False).stderr
+    assert user.json("rules") == []
 
 
 def test_trust_is_given_and_taken_back(user):

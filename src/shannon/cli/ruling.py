@@ -1,11 +1,13 @@
 """What the gate's commands share."""
 
+import os
 import shlex
 from collections.abc import Sequence
 
 import click
 
 from shannon.cli.console import say, warn
+from shannon.core.errors import UserError
 from shannon.core.paths import shorten
 from shannon.core.project import find_project
 from shannon.effects.notation import parse_rule
@@ -20,8 +22,25 @@ project_option = click.option(
 )
 
 
+class WordsCommand(click.Command):
+    """Its own options may also follow a rule or a command that is given in quotes."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        values = self.make_parser(ctx).parse_args(list(args))[0]
+        words = next((value for value in values.values() if isinstance(value, tuple)), ())
+        if words and (" " in words[0] or words[1:] in (("--json",), ("--project",))):
+            ctx.allow_interspersed_args = True
+        return super().parse_args(ctx, args)
+
+
 def rule_from(words: Sequence[str]) -> str:
     """One argument is the rule as written. Of several, the shell has taken the quotes."""
+    here = {name for name in os.listdir() if not name.startswith(".")}
+    if len(here) > 1 and here <= set(words):
+        raise UserError(
+            "Your shell replaced `*` with the names of the files here.",
+            fix="Put the rule in quotes, as in 'make *'.",
+        )
     if len(words) == 1 or words[0].startswith("re:"):
         return " ".join(words)
     return " ".join(shlex.quote(w) if not w or set(w) & set(" '\"\\;") else w for w in words)
@@ -30,7 +49,9 @@ def rule_from(words: Sequence[str]) -> str:
 def rule_command(verb: str, summary: str, examples: Sequence[str]) -> click.Command:
     shown = "\n".join(f"    shannon {verb} {shlex.quote(example)}" for example in examples)
 
-    @click.command(verb, context_settings=RULE_WORDS, help=f"{summary}\n\n\b\n{shown}")
+    @click.command(
+        verb, cls=WordsCommand, context_settings=RULE_WORDS, help=f"{summary}\n\n\b\n{shown}"
+    )
     @project_option
     @click.argument("rule", nargs=-1, required=True)
     def keep(rule: tuple[str, ...], shared: bool) -> None:

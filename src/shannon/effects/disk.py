@@ -36,11 +36,6 @@ def walk(folder: str, skip: Callable[[str], bool] | None = None) -> Iterator[os.
                     waiting.append(entry.path)
 
 
-def links_below(folder: str) -> list[str]:
-    found = islice(walk(folder, lambda name: name == ".git"), _MAX_LINK_SEARCH)
-    return [entry.path for entry in found if entry.is_symlink()]
-
-
 def _link_target(path: str) -> str | None:
     try:
         return os.readlink(path)
@@ -51,12 +46,19 @@ def _link_target(path: str) -> str | None:
 class Disk:
     def __init__(self, root: str) -> None:
         self._root = root
+        self._links_below: dict[str, list[str]] = {}
         self.written: dict[str, bool] = {}
         """What the command has written so far, and whether that includes anything below."""
         self.deleted: set[str] = set()
         self.links: dict[str, str] = {}
         self.copies: dict[str, str] = {}
         """Where the command has put a copy, which may hold the source's symlinks."""
+
+    def links_below(self, folder: str) -> list[str]:
+        if folder not in self._links_below:
+            found = islice(walk(folder, lambda name: name == ".git"), _MAX_LINK_SEARCH)
+            self._links_below[folder] = [entry.path for entry in found if entry.is_symlink()]
+        return self._links_below[folder]
 
     def is_leaf(self, path: str) -> bool:
         """Whether it is a file or a link now, and the command cannot have made it a folder."""

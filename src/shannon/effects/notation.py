@@ -2,12 +2,12 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shannon.core.errors import UserError
 from shannon.core.outcome import Verdict
-from shannon.effects.patterns.commands import command_patterns
+from shannon.effects.patterns.commands import CommandPattern, command_patterns
 from shannon.effects.patterns.expressions import expression
 from shannon.effects.patterns.index import Pattern
 from shannon.effects.patterns.names import host_pattern, tool_pattern
@@ -66,6 +66,14 @@ def _parse_action(
     if text[:3].lower() == "re:":
         source = text[3:].lstrip()
         return f"re:{source}", (expression(source),)
+    if text[:6].lower() == ":bare ":
+        tidy, inner = _parse_action(text[6:], root, table, grants=grants)
+        if grants or not isinstance(inner[0], CommandPattern) or inner[0].bare:
+            raise UserError(
+                "`:bare` goes before a command, in a deny, an ask or a trigger.",
+                fix="Write it as in `deny :bare pytest`.",
+            )
+        return f":bare {tidy}", (replace(inner[0], bare=True),)
     written = _split(text)
     words = [shlex.split(word)[0] if _QUOTED.search(word) else word for word in written]
     if words[0].startswith(":") and words[0] != ":":

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
 from shannon.effects import holes
-from shannon.effects.disk import Disk, links_below
+from shannon.effects.disk import Disk, entries
 from shannon.effects.model import Could, Delete, Effect, Reach, Read, Unknown, Write
 from shannon.effects.programs.table import current_table
 
@@ -140,6 +141,10 @@ class Trace:
         name = holes.as_glob(rest[-1])
         only = access.only if name.strip("*") == "" else (name, *access.only)
         self._touch_one(folder, replace(access, recursive=True, only=only, content=None))
+        if len(rest) == 1 and holes.PATH not in rest[0]:
+            for entry in entries(folder):
+                if entry.is_symlink() and fnmatchcase(entry.name, name):
+                    self._touch_one(entry.path, replace(access, content=None))
 
     def _touch_one(self, path: str, access: Access) -> None:
         spelled = os.path.normpath(path)
@@ -153,7 +158,7 @@ class Trace:
             link = None if spelled == real else _path(spelled)
             self.effects.append(self._effect(real, link, access))
             if access.follows_links and access.recursive:
-                for found in links_below(real):
+                for found in self.disk.links_below(real):
                     self._touch_one(found, replace(access, follows_links=False))
 
     def _effect(self, real: str, link: Path | None, access: Access) -> Effect:

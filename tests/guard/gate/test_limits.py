@@ -42,6 +42,13 @@ def test_an_expression_that_runs_away_asks(user):
     assert "took too long" in found.reason(found.verdict)
 
 
+def test_many_commands_do_not_each_get_their_own_time(user):
+    command = "".join(f"echo {'a' * 60}!{number}; " for number in range(1_000))
+    found = ruling(user, command, r"deny re:(?<=echo )(a|aa)+\1$")
+    assert str(found.opinion) == "ask"
+    assert len(found.findings) < 100
+
+
 def test_an_expression_that_would_run_away_elsewhere_is_simply_decided(user):
     assert verdict(user, "echo " + "a" * 50_000 + "!", "deny re:(a+)+$") == "allow"
 

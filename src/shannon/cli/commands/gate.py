@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from shannon.cli.console import Record, field, json_option, run_batch, say, say_json, warn
-from shannon.cli.ruling import RULE_WORDS
+from shannon.cli.ruling import RULE_WORDS, WordsCommand
 from shannon.core.errors import UserError
 from shannon.core.events import ToolCall
 from shannon.core.outcome import Verdict
@@ -31,7 +31,7 @@ def command() -> None:
     """See what the gate would decide. Nothing is run."""
 
 
-@command.command(context_settings=RULE_WORDS)
+@command.command(cls=WordsCommand, context_settings=RULE_WORDS)
 @click.argument("words", metavar="COMMAND", nargs=-1)
 @_rule_option
 @click.option("--batch", is_flag=True, help='Answer {"command", "cwd", "rules"} lines.')
@@ -46,9 +46,6 @@ def check(words: tuple[str, ...], rules: tuple[str, ...], batch: bool, as_json: 
     if batch:
         run_batch(lambda record: _answer(record, rules))
         return
-    # Options may also follow a command that is given as one word.
-    if words[1:] == ("--json",):
-        words, as_json = words[:1], True
     gate, effects = _read(words, rules)
     ruling = gate.decide(effects)
     if as_json:
@@ -62,7 +59,7 @@ def check(words: tuple[str, ...], rules: tuple[str, ...], batch: bool, as_json: 
     say(f"\nIn the harness: {ruling.verdict!s}. In Claude Code: {in_claude}.")
 
 
-@command.command(context_settings=RULE_WORDS)
+@command.command(cls=WordsCommand, context_settings=RULE_WORDS)
 @click.argument("words", metavar="COMMAND", nargs=-1)
 @_rule_option
 def suggest(words: tuple[str, ...], rules: tuple[str, ...]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from shannon.cli.console import json_option, say, say_json, say_table, warn
-from shannon.cli.ruling import RULE_WORDS, project_option, rule_from
+from shannon.cli.ruling import RULE_WORDS, WordsCommand, project_option, rule_from
 from shannon.core.errors import UserError
 from shannon.core.paths import claude_dir, shorten
 from shannon.core.project import Project, find_project
@@ -39,7 +39,7 @@ def command(context: click.Context, shipped: bool, as_json: bool) -> None:
         sys.exit(1)
 
 
-@command.command(context_settings=RULE_WORDS)
+@command.command(cls=WordsCommand, context_settings=RULE_WORDS)
 @project_option
 @click.argument("rule", nargs=-1, required=True)
 def remove(rule: tuple[str, ...], shared: bool) -> None:

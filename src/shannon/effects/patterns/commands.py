@@ -31,6 +31,8 @@ class CommandPattern:
     any_flags: bool = False
     via: CommandPattern | None = None
     """The wrapper that must have started it."""
+    bare: bool = False
+    """No other program may have started it."""
 
     def covers(self, run: Run) -> bool:
         """As an allow: words by position, and every flag accounted for."""
@@ -51,6 +53,8 @@ class CommandPattern:
 
     def fit(self, run: Run, table: Table) -> Fit:
         """As a deny, an ask or a trigger: if its words are present after the program."""
+        if self.bare and (run.via or run.tentative):
+            return Fit.NO
         fixed = min(self.subcommands, run.subcommands)
         fit = min(map(_word_fit, self.words[:fixed], run.words), default=Fit.YES)
         if fit and self.via:
@@ -90,7 +94,8 @@ class CommandPattern:
         if not isinstance(other, CommandPattern) or not includes(other.program, self.program):
             return False
         return (
-            len(self.words) >= len(other.words)
+            self.bare >= other.bare
+            and len(self.words) >= len(other.words)
             and all(map(includes, other.words, self.words))
             and all(any(_implies(mine, o) for mine in self.options) for o in other.options)
             and (other.via is None or (self.via is not None and self.via.lies_in(other.via)))

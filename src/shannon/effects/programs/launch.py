@@ -11,7 +11,6 @@ from shannon.effects.disk import is_within
 from shannon.effects.holes import NAME, PATH, WORD, WORDS
 from shannon.effects.model import Could, Option, Run
 from shannon.effects.programs.arguments import Arguments, read_arguments
-from shannon.effects.programs.entry import Entry
 from shannon.effects.programs.handlers import HANDLERS
 from shannon.effects.programs.invocation import Child, Invocation, Surroundings
 from shannon.effects.programs.roles import PYTHON_TOOLS, apply_operand_roles, apply_role
@@ -49,8 +48,8 @@ def launch(argv: Sequence[str], surroundings: Surroundings) -> str:
     else:
         _interpret(call)
     run = _describe(call)
-    if call.entry.implies or call.entry.same_as:
-        run = replace(run, twin=_twin(run, call.entry))
+    if twin := _twin(run, call):
+        run = replace(run, twin=twin)
     trace.effects.insert(position, run)
     outputs = [_start(child, run) for child in call.children]
     if call.output is not None:
@@ -151,15 +150,21 @@ def _folder(cwd: str) -> Path | None:
     return Path(os.path.normpath(cwd)) if holes.is_known(cwd) else None
 
 
-def _twin(run: Run, entry: Entry) -> Run:
-    program, *subcommands = entry.same_as.split() or (run.program, *run.words[: run.subcommands])
-    implied = (flag.partition("=") for flag in entry.implies.split())
+def _twin(run: Run, call: Invocation) -> Run | None:
+    arguments, entry = call.arguments, call.entry
+    family = call.trace.table.entry(arguments.program).same_as if arguments.subcommands else ""
+    if not (entry.implies or entry.same_as or family):
+        return None
+    names = [*(family or run.program).split(" "), *run.words[: run.subcommands]]
+    program, *subcommands = entry.same_as.split() or names
+    implied = entry.implies.split()
+    flags = (word.partition("=") for word in implied if word[0] == "-")
     return replace(
         run,
         program=program,
-        words=(*subcommands, *run.words[run.subcommands :]),
+        words=(*subcommands, *run.words[run.subcommands :], *(w for w in implied if w[0] != "-")),
         subcommands=len(subcommands),
-        options=(*run.options, *(Option(name, value or None) for name, _, value in implied)),
+        options=(*run.options, *(Option(name, value or None) for name, _, value in flags)),
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,8 @@ from shannon.guard.gate.tampering import hidden_change_of_settings
 
 __all__ = ["Gate", "PathRule", "Ruling"]
 
+MAX_SECONDS = 1.0
+"""Of processor time for one call, so that a busy machine changes no verdict."""
 _VERBS = {"read": "reads", "write": "writes", "delete": "deletes"}
 _COULD = {"read": Could.READ, "write": Could.WRITE, "delete": Could.DELETE, "exec": Could.RUN}
 
@@ -64,7 +67,7 @@ class Gate:
         return gate
 
     def decide(self, effects: Sequence[Effect]) -> Ruling:
-        findings = [self.judge(effect) for effect in effects]
+        findings = list(self._findings(effects))
         if findings and isinstance(effects[0], Use) and findings[0].rule:
             # Allowing a tool by name covers its ordinary use.
             findings = [
@@ -79,6 +82,14 @@ class Gate:
             why = f"every call asks until this is mended: {str(self._broken).rstrip('.')}"
             findings.append(Finding(acting, Verdict.ASK, why, Ground.RULE))
         return Ruling(tuple(findings))
+
+    def _findings(self, effects: Sequence[Effect]) -> Iterator[Finding]:
+        deadline = time.thread_time() + MAX_SECONDS
+        for effect in effects:
+            if time.thread_time() > deadline:
+                yield Finding(effect, Verdict.ASK, "it takes too long to check", Ground.RULE)
+                return
+            yield self.judge(effect)
 
     def judge(self, effect: Effect) -> Finding:
         if isinstance(effect, Unknown):
@@ -197,7 +208,9 @@ class Gate:
         if inner is None or inner.rule is None or inner.verdict is Verdict.ALLOW:
             return None
         rule = inner.rule
-        certain = held.present and not (isinstance(effect, Write) or effect.tentative)
+        # Unpacking into a folder need not touch what is there. Editing files by name does.
+        aimed = not isinstance(effect, Write) or any(name[:1] != "!" for name in effect.only)
+        certain = held.present and aimed and not effect.tentative
         if certain and isinstance(effect, Read) and effect.skips_ignored:
             certain = not is_ignored(held.path, self._root) or is_ignored(
                 str(effect.path), self._root

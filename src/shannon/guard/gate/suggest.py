@@ -11,11 +11,13 @@ from shannon.effects.model import Effect, Reach, Run, Touch, Unknown, Use
 from shannon.effects.patterns.index import ACCESS
 from shannon.effects.programs.arguments import read_arguments
 from shannon.guard.gate.gate import Gate
+from shannon.guard.gate.ruling import Ground
 from shannon.guard.gate.sources import path_word, with_rules
 from shannon.vault.redact import redact
 
 _MAX_RULES = 20
-_MAX_WORD = 80
+_MAX_WORD = 200
+_PROSE_FLAGS = ("--message", "--title", "--body", "--notes")
 _ANY = "'*'"
 _SECRET_NAME = re.compile(r"token|secret|passw|pwd|key|auth|cookie|credential|user", re.IGNORECASE)
 
@@ -25,6 +27,11 @@ def suggest_rules(gate: Gate, effects: Sequence[Effect]) -> list[str]:
     ruling = gate.decide(effects)
     asked = [finding.effect for finding in ruling.findings if finding.verdict is Verdict.ASK]
     if ruling.verdict is not Verdict.ASK or any(isinstance(e, Unknown) for e in asked):
+        return []
+    # The guard on the settings is lifted by hand or not at all.
+    if any(
+        f.rule and f.rule.source == "shipped" and f.ground is Ground.RULE for f in ruling.findings
+    ):
         return []
     rules = list(dict.fromkeys(f"allow {a}" for effect in asked for a in _actions(effect, gate)))
     if len(rules) > _MAX_RULES or any(redact(rule) != rule for rule in rules):
@@ -77,9 +84,8 @@ def _private(run: Run) -> set[str]:
     cleaned = redact(" ".join(run.argv))
     private = {holes.shown(place) for place in run.places}
     for word in (*run.words[run.subcommands :], *values):
-        prose = len(word) > _MAX_WORD or not word.isprintable() or " " in word
-        name, equals, _ = word.partition("=")
-        secret = word not in cleaned or (equals and _SECRET_NAME.search(name))
+        prose = len(word) > _MAX_WORD or not word.isprintable()
+        secret = word not in cleaned or (re.search("[=: ]", word) and _SECRET_NAME.search(word))
         from_heredoc = "<<" in run.piece and not re.search(rf"[ =]{re.escape(word)} ", run.piece)
         if prose or secret or from_heredoc or not holes.is_known(word):
             private.add(holes.shown(word))
@@ -87,7 +93,11 @@ def _private(run: Run) -> set[str]:
         named = flag.startswith("-") and "=" not in flag and _SECRET_NAME.search(flag)
         if named and not following.startswith("-"):
             private.add(following)
-    return private | {o.value for o in run.options if o.value and _SECRET_NAME.search(o.name)}
+    return private | {
+        o.value
+        for o in run.options
+        if o.value and (o.name in _PROSE_FLAGS or _SECRET_NAME.search(o.name))
+    }
 
 
 def _flags(word: str, run: Run, private: set[str]) -> list[str]:

@@ -34,6 +34,13 @@ def _push(call: Invocation) -> None:
     for mark, name in (("+", "--force"), (":", "--delete")):
         if any(word.startswith(mark) for word in call.operands) and not call.has(name):
             call.arguments.flags.append((Flag(name), []))
+    # `HEAD:main` pushes to `main`.
+    targets = (
+        word.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
+        for word in call.operands[1:]
+    )
+    if implied := " ".join(target for target in targets if target not in call.operands):
+        call.entry = replace(call.entry, implies=f"{call.entry.implies} {implied}")
 
 
 def _branch(call: Invocation) -> None:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from fnmatch import fnmatch
 
 from shannon.effects import holes
-from shannon.effects.disk import links_below
 from shannon.effects.holes import NAME, PATH, WORD, WORDS
 from shannon.effects.programs.invocation import Child, Invocation
 from shannon.effects.programs.roles import apply_role, start
@@ -81,13 +80,17 @@ def find(call: Invocation) -> None:
 def _found(call: Invocation, starts: list[str], name: str, *, links: bool) -> list[str]:
     found = []
     kinds = "".join(call.values("-type"))
-    meets_links = call.entry.follows_links or "l" in kinds or (not kinds and name == "*")
+    meets_links = call.entry.follows_links or "l" in kinds or not kinds
     for folder in starts:
         whole = name == "*" or fnmatch(os.path.basename(folder.rstrip("/")).lower(), name.lower())
         found.append(os.path.join(folder, PATH if whole else f"{PATH}/{holes.from_glob(name)}"))
         if (links or call.entry.follows_links) and meets_links and holes.is_known(folder):
             suffix = f"/{PATH}" if call.entry.follows_links else ""
-            found += [link + suffix for link in links_below(call.absolute(folder))]
+            found += [
+                link + suffix
+                for link in call.trace.disk.links_below(call.absolute(folder))
+                if suffix or fnmatch(os.path.basename(link).lower(), name.lower())
+            ]
     return found
 
 
