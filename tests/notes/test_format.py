@@ -58,3 +58,7 @@ prose = st.text(
 def test_what_is_written_reads_back(description, body):
     header, read, problem = split_header(render_note({"description": description}, body))
     assert (header, read.strip(), problem) == ({"description": description}, body.strip(), "")
+
+
+def test_no_break_spaces_in_a_header_are_spaces():
+    assert split_header("---\npinned:\xa0true\n---\nText")[0] == {"pinned": "true"}

@@ -9,6 +9,7 @@ import posix
 import sys
 
 FORWARDED = (b"SHANNON_", b"CLAUDE_", b"MNEME_", b"XDG_", b"HF_", b"PATH", b"HOME", b"TMPDIR")
+MAX_PAYLOAD_BYTES = 64_000_000
 PLACES = (b"XDG_CONFIG_HOME", b"XDG_CACHE_HOME", b"CLAUDE_CONFIG_DIR")
 
 
@@ -54,7 +55,7 @@ def relay(env: "dict[bytes, bytes]", part: str, payload: bytes, patience: float 
 def main(part: str = "") -> None:
     env = posix.environ
     try:
-        payload = open(0, "rb", 0, closefd=False).readall()  # noqa: SIM115
+        payload = open(0, "rb", closefd=False).read(MAX_PAYLOAD_BYTES + 1)  # noqa: SIM115
         if b"SHANNON_INSIDE" not in env:
             try:
                 if env.get(b"SHANNON_DAEMON") == b"0":

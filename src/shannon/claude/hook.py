@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from shannon.claude.answers import ROOM_PER_PART, Answer, write_answers
+from shannon.claude.client import MAX_PAYLOAD_BYTES
 from shannon.claude.payloads import Payload, read_event
 from shannon.core.errors import UserError
 from shannon.core.files import locked, write_atomic
+from shannon.core.outcome import Outcome, Verdict
 from shannon.core.paths import run_dir
 from shannon.core.text import digest
 from shannon.engine.engine import Engine
@@ -43,6 +45,8 @@ def answer_hook(
     engine: Engine, raw: bytes, env: Mapping[str, str], part: str = "", daemon_trouble: str = ""
 ) -> bytes:
     """`part` is `relay`, or like `2/5` where handlers share one event's text. Never raises."""
+    if len(raw) > MAX_PAYLOAD_BYTES:
+        return _too_large(raw)
     try:
         payload = json.loads(raw.decode("utf-8-sig", "replace"))
         if not isinstance(payload, dict):
@@ -59,6 +63,13 @@ def answer_hook(
         record_fault("hook", error)
         return b""
     return json.dumps(answer).encode() if answer else b""
+
+
+def _too_large(raw: bytes) -> bytes:
+    """The gate fails to ask, and all else fails open."""
+    said = f"Shannon did not check this: it is over the limit of {MAX_PAYLOAD_BYTES:,} bytes."
+    name = "PreToolUse" if b'"PreToolUse"' in raw else ""
+    return json.dumps(write_answers(name, Outcome(Verdict.ASK, said, notices=(said,)))[0]).encode()
 
 
 def _answers(

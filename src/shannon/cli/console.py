@@ -13,6 +13,8 @@ from shannon.core.errors import UserError
 from shannon.core.files import decode
 from shannon.core.text import inert
 
+MAX_INPUT_BYTES = 64_000_000
+
 Record = dict[str, Any]
 Value = TypeVar("Value")
 
@@ -41,7 +43,13 @@ def say_table(rows: Iterable[Sequence[object]]) -> None:
 
 
 def read_stdin() -> str:
-    return decode(sys.stdin.buffer.read())
+    return decode(_within_limit(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)))
+
+
+def _within_limit(raw: bytes) -> bytes:
+    if len(raw) > MAX_INPUT_BYTES:
+        raise UserError(f"The input is over {MAX_INPUT_BYTES:,} bytes.", fix="Give it in parts.")
+    return raw
 
 
 def field(record: Record, name: str, kind: type[Value], default: Value | None = None) -> Value:
@@ -76,12 +84,13 @@ def run_batch(answer: Callable[[Record], Mapping[str, object]]) -> None:
 
 def _stdin_lines() -> Iterator[tuple[int, str]]:
     stream = sys.stdin.buffer
-    first = stream.readline()
+    raw_lines = iter(lambda: _within_limit(stream.readline(MAX_INPUT_BYTES + 1)), b"")
+    first = next(raw_lines, b"")
     lines: Iterable[str]
     if first.startswith((b"\xff\xfe", b"\xfe\xff")):  # PowerShell writes UTF-16.
-        lines = decode(first + stream.read()).split("\n")
+        lines = decode(_within_limit(first + stream.read(MAX_INPUT_BYTES))).split("\n")
     else:
-        lines = (decode(raw) for source in ([first], stream) for raw in source)
+        lines = (decode(raw) for source in ([first], raw_lines) for raw in source)
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 

@@ -30,6 +30,10 @@ def decode(raw: bytes) -> str:
 
 
 def read_text(path: Path, *, limit: int | None = None) -> str:
+    return decode(read_bytes(path, limit=limit))
+
+
+def read_bytes(path: Path, *, limit: int | None = None) -> bytes:
     """Raises OSError as `open` does, and UserError past `limit` bytes or for a pipe or device."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
@@ -39,7 +43,7 @@ def read_text(path: Path, *, limit: int | None = None) -> str:
             f"{path} has {status.st_size:,} bytes, and the limit is {limit:,}.",
             fix="Shorten or split it.",
         )
-    return decode(path.read_bytes())
+    return path.read_bytes()
 
 
 def stamp(path: Path | str) -> Stamp:

@@ -126,6 +126,7 @@ def split_header(text: str) -> tuple[dict[str, object], str, str]:
     source, body = found[1] or "", text[found.end() :]
     if len(source) > MAX_HEADER_CHARACTERS:
         return {}, body, f"its header is over {MAX_HEADER_CHARACTERS:,} characters. Shorten it."
+    source = source.replace("\xa0", " ")  # Copied from a web page. To YAML it is no space.
     header, error = _load(source)
     if error:
         # People and other tools write `description: Use x: never y` without quotes.

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from shannon.core.errors import UserError
-from shannon.core.files import decode, write_atomic
+from shannon.core.files import decode, read_bytes, write_atomic
+
+MAX_BYTES = 200_000_000
 
 
 class JsonFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.backup = path.with_name(f"{path.name}.before-shannon")
-        self._raw = path.read_bytes() if path.exists() else None
+        self._raw = read_bytes(path, limit=MAX_BYTES) if path.exists() else None
         self.value = _parse(path, self._raw or b"")
         self._as_read = copy.deepcopy(self.value)
 
