@@ -12,6 +12,7 @@ from benchmarks.timing import NODE, Row, process, race, throwaway_user, wait_unt
 from shannon.claude.launch import DaemonFiles
 from shannon.memory.recall.encoder import Encoder
 from tests.support.corpus import store_notes
+from tests.support.mcp_session import McpSession
 from tests.support.model import give_model, model_files
 from tests.support.user import User
 
@@ -35,6 +36,8 @@ def _measure(user: User, size: int, prompts: list[str]) -> Iterator[Row]:
     user.run("remember", LESSON)
     give_model(user)
     process(user, HOOK, user.payload("SessionStart", source="startup"))()
+    with McpSession(user) as mcp:  # As in a real session, where its SDK is in the daemon too.
+        mcp.ask("tools/list")
     wait_until_daemon_rests()
 
     def ask(prompt: str) -> bytes:

@@ -19,5 +19,5 @@ def test_a_paraphrase_brings_a_note_that_the_briefing_had_no_room_for(user, clau
     daemon = {"SHANNON_DAEMON": "1"}
     while LESSON not in context_of(user.hook("UserPromptSubmit", daemon, prompt=PARAPHRASE)):
         assert time.monotonic() < deadline, "the daemon did not load the model"
-    assert claude(PARAPHRASE).first_seen("topic1word200") == 0
-    assert not claude("What is a monad?").reached_model("topic1word200")
+    assert claude(PARAPHRASE).first_seen("topic1word100") == 0
+    assert not claude("What is a monad?").reached_model("topic1word100")

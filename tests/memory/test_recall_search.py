@@ -1,6 +1,8 @@
 """Searching through the index itself, by words only unless a test gives the model."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -168,7 +170,8 @@ def test_the_index_is_rebuilt_when_it_is_lost(memory, harm):
     if harm == "deleted":
         shutil.rmtree(cache_dir())
     else:
-        memory.recall.purge(memory.project, "note", [])  # Moves the log into the file.
+        with closing(sqlite3.connect(index)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         kept = index.read_bytes()[: 4096 if harm == "torn" else 0]
         index.write_bytes(kept.ljust(index.stat().st_size, b"\xa5"))
         memory = Memory()

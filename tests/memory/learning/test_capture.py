@@ -65,7 +65,7 @@ def test_private_text_and_credentials_are_stored_nowhere(user, text, hidden):
 
 
 def test_nothing_of_an_excluded_path_is_stored(user):
-    user.configure('learning.exclude = ["payroll/**"]')
+    user.configure('learning.exclude = ["payroll/**", "project/"]')
     user.write(".shannon/config.toml", 'learning.exclude = ["*.ledger"]')
     work = Work(user)
     work.run("make", "Exit code 2\npayroll/rates.py:3: error: zebra\nmake: *** Error 1")

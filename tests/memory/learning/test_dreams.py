@@ -35,6 +35,9 @@ def test_the_same_failure_brings_its_fix_once_and_another_does_not(user):
         (["!pytest", "touch a", "pytest tests/one.py"], []),
         (["!pytest", "pytest -k other"], []),
         (["!make", *(f"touch {n}" for n in range(12)), "make"], []),
+        (["!pytest -q", "pytest -xv"], []),
+        (["!python -c 'import a'", "python -c 'import b'"], []),
+        (["!cat a", "touch a", "cat a"], ["`cat a` failed, and worked after `touch a`."]),
         (["!npm test", "pnpm test"], ["`npm test` failed, and worked as `pnpm test`."]),
         (
             ["!make", "touch a", "!make", "ls", "touch b", "make 2>&1 | tail -3"],
@@ -49,7 +52,7 @@ def test_the_same_failure_brings_its_fix_once_and_another_does_not(user):
 def test_a_fix_needs_proof(user, steps, fixes):
     work = Work(user)
     for step in steps:
-        work.run(step.lstrip("!"), "Exit code 1\nit broke" if step[0] == "!" else "")
+        work.run(step.lstrip("!"), "Exit code 1\nerror: it broke" if step[0] == "!" else "")
     work.stop()
     assert work.patterns("fix") == fixes
 
@@ -121,7 +124,9 @@ def test_the_old_fades_but_not_what_the_user_said_or_confirmed(user):
     work.run("make -j1")
     kept = next(pattern for pattern in work.store.patterns() if "yaml" in pattern.text)
     user.run("memory", "review", "--accept", kept.id)
-    dreamt = dream(work.store, Config(), time.time() + 400 * DAY)
+    after_a_leap = dream(work.store, Config(), time.time() + 400 * DAY)
+    assert (after_a_leap.pruned, after_a_leap.faded) == (0, 0)
+    dreamt = dream(work.store, Config(), time.time() + 404 * DAY)
     assert (dreamt.pruned, dreamt.faded) == (2, 2)
     assert [(p.text, p.label) for p in work.store.patterns()] == [(YAML_FIX, "confirmed")]
     assert work.store.observations()[-1].kind == "preference"

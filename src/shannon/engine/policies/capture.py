@@ -148,7 +148,7 @@ def _known_fix(event: ToolFinished, scene: Scene) -> Outcome | None:
 
     if not (may_have_failed(event) and (act := read_act(event, scene.effects)).failed):
         return None
-    cue = describe(event, act, Exclusions(scene.config)).cue
+    cue = describe(event, act, Exclusions(scene.config, scene.project.root)).cue
     learner = _learner(scene)
     learner.catch_up()
     fix = next((pattern for pattern in learner.store.patterns() if pattern.cue == cue), None)

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 from shannon.core.events import ToolFinished
 from shannon.core.paths import data_dir
-from shannon.core.text import one_line
+from shannon.core.text import digest, one_line
 from shannon.effects.model import Delete, Effect, Reach, Read, Run, Write
 from shannon.memory.learning.failures import cue_of, error_line, plain, reports_failure
 from shannon.memory.learning.privacy import Exclusions, filtered, portable
@@ -41,6 +41,8 @@ _NEVER_RAN = re.compile(
     r"<tool_use_error>|requires? approval|haven't granted|was blocked|doesn't want to proceed"
     r"|(?:has been|was) denied\.|\[Request interrupted|PreToolUse:|user (?:declined|rejected)"
 )
+_INTERPRETERS = re.compile(r"python|node|deno|ruby|perl|php|(?:ba|z)?sh|psql|mysql|sqlite")
+_COMPLAINT = re.compile(r"(?im)^(?:fatal|error)\b|not found$|no such file|permission denied")
 _STATUS_HIDDEN = re.compile(r"[|;\n]")
 _PLUMBING = re.compile(r"(?:\s*(?:2>&1|\|\s*(?:head|tail|tee|cat|grep)\b[^|&;]*))+\s*$")
 _OWN = re.compile(r"mcp__(?:plugin_)?shannon_")
@@ -90,20 +92,27 @@ def read_act(event: ToolFinished, effects: Sequence[Effect]) -> Act:
     if call.name != "Bash":
         failed = event.failed and call.name.startswith("mcp__")
         return Act("run", (call.name,), True) if failed else Act(LOOK)
-    runs = [(_role(run, effects), _goal(run)) for run in effects if _is_main(run)]
+    runs = [(_role(run, effects), run) for run in effects if _is_main(run)]
     for wanted in (*CHECKS, "commit", "ship", "install", "run", "change"):
-        if goals := [goal for role, goal in runs if role == wanted]:
+        if run := next((run for role, run in reversed(runs) if role == wanted), None):
             failed = event.failed if wanted == "change" else may_have_failed(event)
-            return Act(wanted, goals[-1], failed, changed)
+            goal = _verbatim(call.target) if _runs_inline_code(run) else _goal(run)
+            return Act(wanted, goal, failed, changed)
     if changed:
-        return Act("change", ("write",), event.failed, changed)
-    # A look that fails has only found nothing, unless its program is missing or refused.
-    if event.failed and (
-        broke := re.search(r"command not found|: not found|fatal: ", event.output)
-    ):
-        goal = next((_goal(run) for run in reversed(effects) if isinstance(run, Run)), (broke[0],))
-        return Act("run", goal, True)
-    return Act(LOOK)
+        return Act("change", _verbatim(call.target), event.failed, changed)
+    # A look that fails without a complaint has only found nothing.
+    failed = event.failed and bool(_COMPLAINT.search(event.output[-2000:]))
+    return Act(LOOK, _verbatim(call.target), failed)
+
+
+def _runs_inline_code(run: Run) -> bool:
+    inline = not run.words or {"-c", "-e", "-"} & {*run.argv[1:3]} or " " in run.words[-1]
+    return bool(inline and _INTERPRETERS.fullmatch(_goal(run)[0]))
+
+
+def _verbatim(command: str) -> tuple[str, ...]:
+    """The goal of a command that only the very same command shares."""
+    return (f"#{digest(filtered(command[:_LONGEST_COMMAND]))[:6]}",)
 
 
 def _is_main(effect: Effect) -> TypeGuard[Run]:
@@ -148,10 +157,10 @@ def describe(event: ToolFinished, act: Act, exclusions: Exclusions) -> Observati
     words = [*act.goal[:1], *(word for word in act.goal[1:] if word in whole)]
     goal = portable(" ".join(words), root)[:200]
     text = f"`{command}`" if call.name == "Bash" else f"{call.name} {command}".strip()
-    if act.role == LOOK:
+    if act.role == LOOK and not act.failed:
         return Observation(LOOK, text, 0)
-    lines = portable(plain(filtered(event.output)), root).splitlines()
-    output = "\n".join(line for line in lines if not exclusions.named_in(line[:300]))
+    lines = plain(filtered(event.output)).splitlines()
+    output = portable("\n".join(x for x in lines if not exclusions.named_in(x[:300])), root)
     if act.failed:
         error = error_line(output)
         detail, cue = f"{error}\n{_ending(output, 6)}", cue_of(error, output, goal)

@@ -39,7 +39,7 @@ class Capture:
     def call(
         self, event: ToolFinished, effects: Sequence[Effect], config: Config, at: float
     ) -> None:
-        session, exclusions = event.session.id, Exclusions(config)
+        session, exclusions = event.session.id, Exclusions(config, event.session.project.root)
         act = read_act(event, effects)
         if (own := is_own(event, effects)) or is_excluded(event, effects, exclusions):
             self.habits.count("excluded")
@@ -49,6 +49,8 @@ class Capture:
                 self._store.add_observation(trace)
             return
         before = self._last_outcome(event.session, act)
+        if before and act.role == LOOK and not act.failed:
+            act = replace(act, role="run")  # It proves a fix.
         salience = self.habits.score(event, act, before).salience
         kept = salience >= config.number("learning.threshold")
         self.habits.count("kept" if kept else "dropped")
@@ -66,7 +68,7 @@ class Capture:
         session = event.session
         if event.machine_made or session.agent_id:
             return
-        exclusions = Exclusions(config, built_in=())
+        exclusions = Exclusions(config, session.project.root, built_in=())
         for said in read_statements(event.prompt):
             if not exclusions.named_in(said.text):
                 news = said.standing and not _is_among(said.text, (note.text for note in notes))
@@ -75,7 +77,7 @@ class Capture:
                 self.taught.add(session.id)
 
     def reply(self, session: Session, text: str, notes: Notes, config: Config, at: float) -> None:
-        exclusions = Exclusions(config)
+        exclusions = Exclusions(config, session.project.root)
         for finding in read_findings(text):
             known = (each.text for source in (notes, self._store.patterns()) for each in source)
             if not (exclusions.named_in(finding) or _is_among(finding, known)):
@@ -88,7 +90,7 @@ class Capture:
 
     def _last_outcome(self, session: Session, act: Act) -> bool | None:
         """Whether the same command failed the last time in this session."""
-        if act.role in (LOOK, "edit"):
+        if not act.goal:
             return None
         goal = portable(" ".join(act.goal), session.project.root)
         runs = self._store.observations("session = ? AND role != ''", session.id, last=_LOOK_BACK)

@@ -16,6 +16,7 @@ from shannon.notes.repository import changing
 MAX_PATTERNS = 500
 # An observation lasts for its salience times this: an edit two months, a fixed failure five.
 _DAYS_AT_FULL_SALIENCE = 200
+_LEAP_DAYS, _HOLDING_DAYS = 365, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +27,9 @@ class Dreamt:
 
 
 def dream(store: Store, config: Config, now: float | None = None) -> Dreamt:
-    now = time.time() if now is None else now
     if not (store.database.path.exists() or store.all_patterns()):
         return Dreamt([], 0, 0)
+    now = _trusted_time(store, time.time() if now is None else now)
     before, faded = store.all_patterns(), 0
     kept = _consolidate(store, now)
     # What fades changes what is found, so go on until a second dream would change nothing.
@@ -38,6 +39,20 @@ def dream(store: Store, config: Config, now: float | None = None) -> Dreamt:
     pruned = before.keys() - kept.keys()
     write_out(store, pruned)
     return Dreamt([kept[name] for name in kept if name not in before], len(pruned), faded)
+
+
+def _trusted_time(store: Store, now: float) -> float:
+    """A clock that leaps ahead may be wrong, so nothing is deleted by it until it has held."""
+    first = [row[0] for row in store.rows("SELECT added FROM observations LIMIT 1")]
+    known = first or [pattern.seen for pattern in store.all_patterns().values()]
+    last: float = store.fact("clock") or max(known, default=now)
+    if now - last > _LEAP_DAYS * DAY:
+        if not 0 <= now - store.fact("leapt") <= _LEAP_DAYS * DAY:
+            store.set_fact("leapt", now)
+        if now - store.fact("leapt") < _HOLDING_DAYS * DAY:
+            return last
+    store.set_fact("clock", now)
+    return now
 
 
 def _consolidate(store: Store, now: float) -> dict[str, Pattern]:

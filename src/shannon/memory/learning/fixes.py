@@ -14,8 +14,10 @@ _MOST_SECONDS = 3_600
 _MOST_OPEN = 12
 _SHOWN_STEPS = 4
 _EVADES = re.compile(
-    r"\s(?:-k|--deselect|--ignore|--no-verify|--skip|-DskipTests|--force|-f)\b|\|\|"
+    r"\s(?:-k|-t|-f|-run|-m .not|-DskipTests|--(?:deselect|ignore|filter|skip|no-verify|force"
+    r"|collect-only|dry-run))\b|\|\|"
 )
+_VERBOSITY = re.compile(r"\s(?:-[qvxs]+|--(?:verbose|quiet|silent|no-color|tb=\w+))(?![\w-])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +70,7 @@ def _chain(
     if set(_EVADES.findall(success.text)) - set(_EVADES.findall(failure.text)):
         return None
     # With nothing done and nothing changed, the failure was chance.
-    reworded = last and success.text != failure.text
+    reworded = last and _VERBOSITY.sub("", success.text) != _VERBOSITY.sub("", failure.text)
     return Chain(failure, steps, success) if steps or reworded else None
 
 

@@ -46,21 +46,28 @@ def portable(text: str, root: Path) -> str:
 
 
 class Exclusions:
-    def __init__(self, config: Config, built_in: Iterable[str] = CREDENTIAL_FILES) -> None:
+    def __init__(
+        self, config: Config, root: Path, built_in: Iterable[str] = CREDENTIAL_FILES
+    ) -> None:
         # Every layer counts, so that a project can add to the user's list and never shorten it.
         lists = [layer.values.get("learning.exclude", ()) for layer in config.layers]
         chosen = [str(glob) for globs in lists if isinstance(globs, list) for glob in globs]
-        self._pattern = _compile((*built_in, *chosen))
+        globs = [os.path.expanduser(glob.strip()) for glob in (*built_in, *chosen)]
+        self._absolute = _compile(tuple(glob for glob in globs if glob.startswith("/")))
+        self._relative = _compile(tuple(globs))
+        self._root = root
 
     def named_in(self, text: str) -> bool:
-        return bool(self._pattern.search(text))
+        """The folders above the project do not count as names in it."""
+        inside = portable(text, self._root)
+        return bool(self._relative.search(inside) or self._absolute.search(text))
 
 
 @lru_cache(maxsize=16)
 def _compile(globs: tuple[str, ...]) -> re.Pattern[str]:
     choices = []
-    for glob in filter(None, (glob.strip().removeprefix("./") for glob in globs)):
-        spelled = os.path.expanduser(glob).lstrip("/").removeprefix("**/").removesuffix("**")
+    for glob in filter(None, (glob.removeprefix("./") for glob in globs)):
+        spelled = glob.lstrip("/").removeprefix("**/").removesuffix("**")
         parts = re.split(r"(\*\*/|\*\*|[*?])", spelled)
         if len(parts) > 2 * _MOST_WILDCARDS + 1:  # Each multiplies the time, so exclude more.
             parts = [*parts[: 2 * _MOST_WILDCARDS - 1], "**"]

@@ -12,6 +12,7 @@ from shannon.memory.learning.privacy import filtered
 MAX_SENTENCE = 300
 MOST_STATEMENTS = 5
 _PASTED_FROM = 1_500
+_MOST_TAGS = 200
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -45,7 +46,8 @@ _STANDING = _words(
     r"|whenever you|each time you|I(?: \w+ly| much)? prefer\b|(?:my|our|the) (?:rule|convention"
     r"|preference|policy) (?:here )?is|I (?:don't like|hate) (?:it )?when you)"
     rf"|{_LEAD}(?:remember(?::| that| to|,)|keep in mind|prefer )"
-    rf"|{_OWN_CLAUSE}we (?:only |don't |do not )?(?:use|allow|deploy|commit|push|write|keep|support) "
+    rf"|{_OWN_CLAUSE}we (?:only |don't |do not )?"
+    r"(?:use|allow|deploy|commit|push|write|keep|support) "
 )
 _ORDER = _words(
     rf"{_LEAD}(?:don't|do not|dont|stop|avoid|use|run|keep|put|write|only)\b"
@@ -154,7 +156,10 @@ def _lasting_kind(wording: str, repeats: bool, corrects: bool) -> str:
 
 
 def _sentences(text: str, longest: int = _PASTED_FROM) -> Iterator[str]:
-    prose = _NOT_PROSE.sub("\n", filtered(text)).strip()
+    text = filtered(text)
+    if text.count("<") > _MOST_TAGS:  # Pasted markup, whose tags would be slow to pair.
+        text = text.partition("<")[0]
+    prose = _NOT_PROSE.sub("\n", text).strip()
     if len(prose) > longest:  # People write before or after what they paste.
         paragraphs = prose.split("\n\n")
         ends = dict.fromkeys((paragraphs[0], paragraphs[-1]))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from shannon.core.text import count, digest
 from shannon.memory.briefing import Item
+from shannon.memory.learning.calls import LOOK
 from shannon.memory.learning.failures import gist
 from shannon.memory.learning.fixes import answers
 from shannon.memory.learning.records import DAY, STATEMENTS, Observation, Pattern, days_between
@@ -82,6 +83,7 @@ def _salient(recent: Sequence[Observation], compacted_session: str) -> list[Obse
         if now.role and now.kind not in STATEMENTS:
             chosen = {key: old for key, old in chosen.items() if not answers(now.goal, old)}
         its_own = now.session == compacted_session and now.role != "standing"
-        if now.kind in ("failure", "commit") or (its_own and now.kind in ("finding", "correction")):
+        telling = now.kind in ("failure", "commit") and now.role != LOOK
+        if telling or (its_own and now.kind in ("finding", "correction")):
             chosen[now.text] = now
     return sorted(chosen.values(), key=lambda each: (each.session != compacted_session, -each.at))
