@@ -24,6 +24,8 @@ MAX_HEADER_DEPTH = 20
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _SETTING = re.compile(r"([A-Za-z_][\w-]*)[ \t]*:(?:[ \t]+(.*))?")
+# A no-break space, as copied from a web page, is no space to YAML.
+_PASTED_SPACE = re.compile(r"^( *(?:[\w-]+:|-))\xa0", re.MULTILINE)
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: .*)?$\n?|^={7}$\n?", re.MULTILINE)
 # The base loader keeps scalars as text, where others would turn `no` into False.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -126,7 +128,7 @@ def split_header(text: str) -> tuple[dict[str, object], str, str]:
     source, body = found[1] or "", text[found.end() :]
     if len(source) > MAX_HEADER_CHARACTERS:
         return {}, body, f"its header is over {MAX_HEADER_CHARACTERS:,} characters. Shorten it."
-    source = source.replace("\xa0", " ")  # Copied from a web page. To YAML it is no space.
+    source = _PASTED_SPACE.sub(r"\1 ", source)
     header, error = _load(source)
     if error:
         # People and other tools write `description: Use x: never y` without quotes.
