@@ -23,7 +23,6 @@ KEYS = 300
 AGENTS = 100
 WORDS = 390
 PROMPT = " ".join(f"word{n}" + "\n" * (n % 12 == 0) for n in range(WORDS)) + " finis"
-CURSOR_ROW = re.compile(rb" ([\d,]+)/[\d,]+ ")
 
 
 def measure() -> Iterator[Row]:
@@ -95,7 +94,7 @@ def first_frame(user: User) -> Iterator[Row]:
 
 def long_transcript(user: User) -> Iterator[Row]:
     """One pane follows a streaming reply while the cursor scrolls another."""
-    user.configure("agent.stub_delay = 0.05\nagent.compact_at = 0")
+    user.configure("agent.stub_delay = 0.08\nagent.compact_at = 0")
     times: dict[int, list[float]] = {100: [], 100_000: []}
     with ExitStack() as stack:
         sessions, rows = {}, {}
@@ -112,7 +111,10 @@ def long_transcript(user: User) -> Iterator[Row]:
         for lines, session in sessions.items():
             session.type("<C-w>b").send(PROMPT).type("<C-w>t")
             await_output(session, lambda new: b"You said" in new, since=len(session.output))
-            rows[lines] = int(CURSOR_ROW.findall(session.output)[-1].replace(b",", b""))
+            rows[lines], since = lines - 5, len(session.output)
+            session.type(f"{rows[lines]}G")
+            shown = f" {rows[lines]:,}/".encode()
+            await_output(session, lambda new, shown=shown: shown in new, since)
         for number in range(KEYS):
             step = -1 if number % 160 < 80 else 1
             for lines, session in sessions.items():
@@ -120,7 +122,8 @@ def long_transcript(user: User) -> Iterator[Row]:
                 shown = f" {rows[lines]:,}/".encode()
                 key = "k" if step < 0 else "j"
                 times[lines].append(key_to_paint(session, key, lambda new, s=shown: s in new))
-        assert all(s.output.count(b"finis") < 4 for s in sessions.values()), "The stream ended."
+        endings = {turns[-1].stop_reason for turns in stored_turns(user)}
+        assert endings == {"running"}, "A stream ended before the last key."
     short, long = (statistics.median(taken) for taken in times.values())
     what = "Harness: key to paint, 100,000 lines, streaming"
     yield Row(what, long, peer="100 lines", theirs=short, at_most=1.5)

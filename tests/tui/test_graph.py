@@ -114,7 +114,7 @@ def test_an_open_buffer_follows_its_history(start, history):
 
 
 def test_two_branches_are_compared_from_where_they_part(graph):
-    graph.type("/side<CR>=").wait_for("main ⇄ side", "They share 2 turns", "b2: 2 more 30 tok")
+    graph.type("/side<CR>=").wait_for("main ⇄ side", "They share 2 turns", "b2 has 2 more (30 tok")
     (left, row), (right, same_row) = graph.find("❯ gamma"), graph.find("❯ xi")
     assert left < right
     assert row == same_row

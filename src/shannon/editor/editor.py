@@ -134,6 +134,8 @@ class Editor:
 
     def selected_columns(self, row: int) -> range:
         """The column after a line's last character stands for its line break."""
+        if not self._view.mode.is_visual:
+            return range(0)
         self._view.clamp()
         return regions.selected_columns(self._view, row)
 

@@ -18,7 +18,6 @@ from shannon.tui.text.markdown import Markdown, prose
 
 _INDENT: tuple[Piece, ...] = (("   │ ", "ui.border"),)
 _SOURCES = {
-    "surroundings": "Workplace",
     "briefing": "Briefing",
     "skills": "Skills",
     "skill": "Skill",
@@ -89,9 +88,9 @@ class Aside(Block):
 
     compact = True
 
-    def __init__(self, label: str, text: str) -> None:
+    def __init__(self, label: str, text: str, gist: str = "") -> None:
         super().__init__(text.strip())
-        self.label = label
+        self.label, self.gist = label, gist
 
     def line(self, row: int) -> Line:
         gutter = _INDENT if row else ((f" ◆ {self.label}  ", "chat.memory"),)
@@ -99,7 +98,7 @@ class Aside(Block):
 
     def folded(self) -> Line:
         first = self.lines[0]
-        return replace(super().folded(), swaps=((0, len(first), self._gist),))
+        return replace(super().folded(), swaps=((0, len(first), self.gist or self._gist),))
 
     @cached_property
     def _gist(self) -> str:
@@ -113,6 +112,8 @@ class Aside(Block):
 
 def injected(source: str, text: str) -> Aside:
     """The source is a name from the agent, or an instruction file's path."""
+    if source == "surroundings":
+        return Aside("Workplace", text, "the folder, the system and the date")
     return Aside(_SOURCES.get(source, "Instructions" if "." in source else "Shannon"), text)
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
 from shannon.core.config import Config
 from shannon.core.text import count
 from shannon.history import transcripts
-from shannon.history.messages import Usage
+from shannon.history.messages import Context, Message, Usage
 from shannon.history.model import Conversation, Turn
 from shannon.history.store import History
 from shannon.tui.blocks import Prompt, Reply
@@ -37,8 +38,17 @@ def inspect(history: History, row: GraphRow, config: Config) -> Iterator[Line]:
     elif row.session:
         turns = history.path(row.id if row.turn else row.session.head, limit=1)
         yield from _about_turn(turns[0]) if row.turn else _about_session(history, row.session)
-        transcript.add_turns(turns, row.session.cwd)
+        transcript.add_turns(map(_as_said, turns), row.session.cwd)
     yield from transcript_lines(transcript, config)
+
+
+def _as_said(turn: Turn) -> Turn:
+    """Without what Shannon added, which would fill a small preview."""
+    messages = (
+        Message(message.role, tuple(b for b in message.blocks if not isinstance(b, Context)))
+        for message in turn.messages
+    )
+    return replace(turn, messages=tuple(messages))
 
 
 def _about_turn(turn: Turn) -> Iterator[Line]:
@@ -64,7 +74,7 @@ def _spent(usage: Usage, cost: float | None) -> list[str]:
 
 
 def _when(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment):%d %b %Y %H:%M}"
+    return f"{datetime.fromtimestamp(moment):%d %b %H:%M}"
 
 
 def _facts(*facts: str) -> Line:

@@ -143,6 +143,8 @@ class Workspace:
         if chat_in(pane) is not chat:
             if isinstance(first, TranscriptView):
                 first.chat.last_view = first
+            else:
+                first.closed()
             pane.view, pane.alternate = self.view_of(chat), first
         self.prompt.aim = chat
 

@@ -32,6 +32,8 @@ def close_tab(app: App, tab: Tab, *, force: bool) -> None:
     give_up_drafts(app, tab.panes, force=force)
     index = app.tabs.index(tab)
     app.tabs.remove(tab)
+    for view in (view for pane in tab.panes for view in pane.views):
+        view.closed()
     if app.tab is tab:
         app.tab = app.tabs[min(index, len(app.tabs) - 1)]
 

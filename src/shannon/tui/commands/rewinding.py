@@ -179,5 +179,6 @@ async def _compare(app: App, sessions: list[Conversation]) -> None:
             )
         own = glances(store, (node.id for node in path[shared:])).values()
         spent = spending(sum(turn.tokens for turn in own), sum(turn.cost or 0 for turn in own))
-        said.append(" ".join(f"b{chat.number}: {len(own)} more {spent}".split()) + ".")
+        figures = f" ({' '.join(spent.split())})" if spent.strip() else ""
+        said.append(f"b{chat.number} has {len(own)} more{figures}.")
     app.say(" ".join(said))

@@ -10,8 +10,6 @@ _LONGEST_SHOWN = 200
 
 
 def with_secrets(line: Line, *, shown: bool) -> Line:
-    if "{{" not in line.text:
-        return line
     from shannon.vault.vault import open_vault
 
     found = open_vault().shown(line.text)

@@ -65,6 +65,8 @@ class View(Host):
         return self.line(row)
 
     def with_secrets(self, line: Line) -> Line:
+        if "{{" not in line.text:
+            return line
         return with_secrets(line, shown=self.app.config.flag("secrets.show"))
 
     def wanted_height(self, width: int) -> int | None:
