@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from benchmarks.hooks import BARE, HOOK
+from benchmarks.hooks import BARE, BAREST, HOOK
 from benchmarks.timing import Row, process, race, throwaway_user, wait_until_daemon_rests
 from shannon.core.events import ToolCall
 from shannon.core.project import find_project
@@ -37,14 +37,12 @@ def measure() -> Iterator[Row]:
         hook = process(user, HOOK, payload)
         assert b'"permissionDecision": "allow"' in hook()
         wait_until_daemon_rests()
-        taken = race({"hook": hook, "bare": process(user, BARE)}, rounds=100)
-        yield Row(
-            "Hook for a four-part command, 1,000 rules",
-            taken["hook"],
-            peer="bare Python with `socket`",
-            theirs=taken["bare"],
-            at_most=1.3,
-        )
+        peers = {"bare Python with `socket`": BARE, "bare Python with `_socket`": BAREST}
+        jobs = {name: process(user, command) for name, command in peers.items()}
+        taken = race({"hook": hook, **jobs}, rounds=100)
+        for peer, at_most in zip(peers, (1.3, None), strict=True):
+            what = "Hook for a four-part command, 1,000 rules"
+            yield Row(what, taken["hook"], peer=peer, theirs=taken[peer], at_most=at_most)
         project = find_project(user.project)
         gate = load_gate(project).for_still_disk()
         calls = [ToolCall("Bash", {"command": command}) for command in all_commands()]
@@ -53,5 +51,5 @@ def measure() -> Iterator[Row]:
             started = time.process_time()
             for call in calls:
                 gate.decide(read_effects(call, user.project, project, contents=False))
-            passes.append((time.process_time() - started) * 1_000 / len(calls))
-        yield Row("Reading and deciding one labelled command, 1,000 rules", min(passes))
+            passes.append((time.process_time() - started) * 1_000_000 / len(calls))
+        yield Row("Reading and deciding one labelled command, 1,000 rules", min(passes), "µs")

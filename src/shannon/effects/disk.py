@@ -51,6 +51,8 @@ class Disk:
         """What the command has written so far, and whether that includes anything below."""
         self.deleted: set[str] = set()
         self.links: dict[str, str] = {}
+        self.possible_links: set[str] = set()
+        """Copies of something unnamed, which may have been a symlink."""
         self.copies: dict[str, str] = {}
         """Where the command has put a copy, which may hold the source's symlinks."""
 

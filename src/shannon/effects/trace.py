@@ -12,7 +12,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from shannon.effects import holes
-from shannon.effects.disk import Disk, entries
+from shannon.effects.disk import Disk, entries, is_within
 from shannon.effects.model import Could, Delete, Effect, Reach, Read, Unknown, Write
 from shannon.effects.programs.table import current_table
 
@@ -141,6 +141,12 @@ class Trace:
         name = holes.as_glob(rest[-1])
         only = access.only if name.strip("*") == "" else (name, *access.only)
         self._touch_one(folder, replace(access, recursive=True, only=only, content=None))
+        ending = rest[-1].removeprefix(holes.PATH)
+        if len(rest) == 1 and ending and holes.is_known(ending):
+            # `find d` also prints `d` itself, so `{}.bak` can name `d.bak`.
+            start_is_file = os.path.isfile(folder.rstrip("/"))
+            beside = replace(access, tentative=access.tentative or not start_is_file, content=None)
+            self._touch_one(folder.rstrip("/") + ending, beside)
         if len(rest) == 1 and holes.PATH not in rest[0]:
             for entry in entries(folder):
                 if entry.is_symlink() and fnmatchcase(entry.name, name):
@@ -151,6 +157,8 @@ class Trace:
         for real in self.disk.resolve(path, follow=not access.replaces_link):
             if real == os.devnull and access.kind != "delete":
                 continue
+            if any(is_within(real, link) for link in self.disk.possible_links):
+                self.unknown("the path may lead through a copied link", _COULD[access.kind])
             if self.unlikely and access.kind == "read":
                 if not os.path.lexists(real):
                     continue

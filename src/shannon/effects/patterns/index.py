@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
+from shannon.effects import holes
 from shannon.effects.disk import WILDCARD
 from shannon.effects.model import Delete, Effect, Reach, Read, Run, Touch, Use, Write
 from shannon.effects.patterns.commands import CommandPattern, Fit, known_name
@@ -33,7 +34,8 @@ class PatternIndex(Generic[Owner]):
     ) -> None:
         self._table = table
         self._grants = grants
-        self._commands: dict[str, list[tuple[Owner, CommandPattern]]] = defaultdict(list)
+        self._commands: dict[str, dict[str, list[tuple[Owner, CommandPattern]]]] = {}
+        """By program, and then by a word that the command must have."""
         self._hosts: dict[str, list[tuple[Owner, HostPattern]]] = defaultdict(list)
         self._paths: dict[str, list[tuple[Owner, PathPattern]]] = defaultdict(list)
         self._tools: list[tuple[Owner, ToolPattern]] = []
@@ -42,9 +44,11 @@ class PatternIndex(Generic[Owner]):
         for owner, pattern in patterns:
             match pattern:
                 case CommandPattern():
-                    self._commands[_key(pattern.program.rpartition("/")[2])].append(
-                        (owner, pattern)
+                    by_word = self._commands.setdefault(
+                        _key(pattern.program.rpartition("/")[2]), {}
                     )
+                    word = os.path.normpath(pattern.words[-1]) if pattern.words else "*"
+                    by_word.setdefault(_key(word), []).append((owner, pattern))
                 case HostPattern():
                     self._hosts[_key(pattern.glob.rpartition("*.")[2])].append((owner, pattern))
                 case PathPattern():
@@ -81,7 +85,8 @@ class PatternIndex(Generic[Owner]):
     def _runs(self, run: Run) -> Iterator[Hit[Owner]]:
         name, script = known_name(run, self._table), run.file.name if run.file else ""
         for key in dict.fromkeys((name, run.program.rpartition("/")[2], script, "*")):
-            for owner, pattern in self._commands.get(key, ()):
+            by_word = self._commands.get(key)
+            for owner, pattern in _by_words_of(run, by_word) if by_word else ():
                 if self._grants:
                     if pattern.covers(run):
                         yield Hit(owner, pattern)
@@ -152,6 +157,13 @@ class PatternIndex(Generic[Owner]):
 
 def _key(name: str) -> str:
     return "*" if WILDCARD.search(name) else name
+
+
+def _by_words_of(run: Run, by_word: dict[str, list[Owner]]) -> list[Owner]:
+    words = [*run.words, *(option.value for option in run.options if option.value)]
+    known = all(map(holes.is_known, words))
+    keys = dict.fromkeys(("*", *map(os.path.normpath, words))) if known else by_word
+    return [entry for key in keys for entry in by_word.get(key, ())]
 
 
 def _path_key(glob: Glob) -> str:

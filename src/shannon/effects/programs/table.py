@@ -150,7 +150,7 @@ def _checked(text: str, origin: str) -> Document:
     fix = "Correct it. `Teaching it programs` in docs/gate.md lists the keys."
     try:
         document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{origin} is not valid TOML: {error}.", fix=fix) from error
     version = document.pop("version", VERSION)
     if version != VERSION:

@@ -37,6 +37,8 @@ def _targets(call: Invocation, source: str, destination: str, *, several: bool) 
     place = call.absolute(destination)
     if call.has("-T") or (call.has("--no-dereference") and os.path.islink(place)):
         return [destination]
+    if os.path.isfile(place) and call.trace.disk.is_leaf(place):
+        return [destination]
     certain = several or call.has("-t") or destination.endswith("/")
     if call.trace.disk.resolve(place)[-1] in call.trace.disk.written or not holes.is_known(place):
         return [inside] if certain else [destination, inside]
@@ -70,6 +72,8 @@ def _copy_one(call: Invocation, source: str, target: str) -> None:
     if not holes.is_known(origin + place):
         if symbolic:
             call.trace.unknown("it makes a link whose target cannot be known", Could.WRITE)
+        elif whole and holes.is_known(place):
+            disk.possible_links.add(place)
     elif symbolic:
         disk.links[place] = origin if call.has("--relative") else source
     elif whole:
@@ -113,10 +117,12 @@ def mktemp(call: Invocation) -> None:
 
 
 def split(call: Invocation) -> None:
-    prefix = call.value("--prefix") or "x"
-    if call.arguments.program == "split" and len(call.operands) > 1:
-        prefix = call.operands[1]
-    call.touch(prefix + NAME, WRITE)
+    # A glob may stand for more words or fewer, so any later operand could be the prefix.
+    prefixes = call.operands[1:] if call.arguments.program == "split" else []
+    if not any(map(holes.is_known, prefixes)):
+        prefixes.append(call.value("--prefix") or "x")
+    for prefix in prefixes:
+        call.touch(prefix + NAME, WRITE)
 
 
 def compress(call: Invocation) -> None:
