@@ -1,12 +1,13 @@
 """A tool call's effects, judged before they happen."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shannon.core.errors import UserError
 from shannon.core.files import decode
 from shannon.core.paths import shorten
+from shannon.effects.holes import HOLE
 from shannon.effects.model import Delete, Effect, Read, Run, Write
 from shannon.guard.decisions.code.installs import installed
 from shannon.guard.decisions.model import Violation
@@ -71,12 +72,19 @@ def future_texts(effects: Iterable[Effect]) -> dict[Path, str]:
     return texts
 
 
+def _filled_in(effect: Effect) -> Effect:
+    """A heredoc with `$(date)` in it still shows its imports. A letter stands for each gap."""
+    if isinstance(effect, Write) and effect.sketch:
+        return replace(effect, content=HOLE.sub("x", effect.sketch))
+    return effect
+
+
 def check_effects(
     rulebook: Rulebook, effects: Sequence[Effect], cwd: Path, deadline: float = NO_DEADLINE
 ) -> Findings:
     findings = Findings()
     try:
-        texts = future_texts(effects)
+        texts = future_texts(map(_filled_in, effects))
     except NotCheckedError as error:
         return Findings(unchecked=[error.problem])
     for path, text in texts.items():

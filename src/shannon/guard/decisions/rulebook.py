@@ -3,7 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +104,8 @@ class Rulebook:
             old_span, span = changed_spans(before, after)
         versions: dict[Path, tuple[Source, Source]] = {}
         found: dict[tuple[Decision, int], Violation] = {}
+        # Parsing the old text is half the cost, and needless if it has no clue of the ban.
+        old_suspects = cache(lambda: {id(ban) for _, ban in self._suspects(before, path)})
         for decision, ban in self._suspects(after[span.start : span.end], path):
             name = name_under(decision.base, path)
             if name is None or name.startswith(_OWN_FOLDERS) or not ban.coverage.covers(name):
@@ -118,7 +120,7 @@ class Rulebook:
             hits = _hits(ban, now, span, deadline)
             if hits and isinstance(ban.check, Paths):
                 hits = [] if not moved_from and only_removes(before, after) else hits
-            elif hits and before and ban.coverage.covers(was.name):
+            elif hits and id(ban) in old_suspects() and ban.coverage.covers(was.name):
                 hits = new_hits(was, _hits(ban, was, old_span, deadline), now, hits)
             for hit in hits:
                 line = now.line_number(hit.start)
