@@ -1,11 +1,17 @@
 """Where things are kept. XDG folders on macOS too, since terminal users look there."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 
 def _xdg(variable: str, default: str) -> Path:
-    chosen = os.environ.get(variable, "")
+    return _xdg_dir(os.environ.get(variable, ""), default, os.environ.get("HOME"))
+
+
+@lru_cache(maxsize=16)
+def _xdg_dir(chosen: str, default: str, _home: str | None) -> Path:
+    """Cached, because building paths is a large part of a tool hook's time."""
     # The XDG specification says to ignore a relative path.
     return (Path(chosen) if chosen.startswith("/") else Path.home() / default) / "shannon"
 
@@ -33,7 +39,12 @@ def run_dir() -> Path:
 
 
 def claude_dir() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return _claude_dir(os.environ.get("CLAUDE_CONFIG_DIR"), os.environ.get("HOME"))
+
+
+@lru_cache(maxsize=1)
+def _claude_dir(chosen: str | None, _home: str | None) -> Path:
+    return Path(chosen or Path.home() / ".claude")
 
 
 def claude_project_dir(folder: Path) -> Path:

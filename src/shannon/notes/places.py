@@ -36,18 +36,25 @@ def forgotten_dir() -> Path:
     return knowledge_dir() / "forgotten"
 
 
-def note_folders(project: Project, config: Config) -> list[tuple[Path, Scope]]:
+def note_folders(project: Project, config: Config) -> tuple[tuple[Path, Scope], ...]:
     """Nearest to the user first: of two notes with one id, the earlier keeps it."""
+    auto_memory = _auto_memory_dir(project) if config.flag("memory.claude") else None
+    return _folders(project, auto_memory, config.flag("memory.seeds"), (data_dir(), claude_dir()))
+
+
+@lru_cache(maxsize=64)
+def _folders(
+    project: Project, auto_memory: Path | None, seeds: bool, _homes: object
+) -> tuple[tuple[Path, Scope], ...]:
     folders: list[tuple[Path, Scope]] = [(project_notes_dir(k), "project") for k in project.keys]
     folders.append((global_notes_dir(), "global"))
-    if config.flag("memory.claude"):
-        folders.append((_auto_memory_dir(project), "claude"))
-        folders.append((claude_dir() / "memory", "claude-global"))
+    if auto_memory:
+        folders += [(auto_memory, "claude"), (claude_dir() / "memory", "claude-global")]
     folders.append((packs_dir(), "pack"))
-    if config.flag("memory.seeds"):
+    if seeds:
         folders.append((SEEDS, "seed"))
     folders += [(project.shared_dir / name, "team") for name in ("notes", "decisions")]
-    return folders
+    return tuple(folders)
 
 
 def _auto_memory_dir(project: Project) -> Path:
