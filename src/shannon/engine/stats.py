@@ -4,14 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from math import ceil
 
 from shannon.core.project import Project
 from shannon.engine.ledger import Ledger
+from shannon.engine.repeats import weekly_repeats
 from shannon.history.walking import IN_LIST, as_list
 from shannon.memory.learning.deep import spending
 from shannon.memory.learning.salience import Habits
 from shannon.memory.learning.store import Store
 from shannon.notes.store import SHIPPED, load_notes
+
+_BAR = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +24,21 @@ class Section:
     """Its key in JSON."""
     title: str
     figures: Mapping[str, float]
+    charted: bool = False
 
     def __str__(self) -> str:
         width = max(map(len, self.figures), default=0)
         rows = (f"  {name:<{width}}  {figure:>9,}" for name, figure in self.figures.items())
-        return "\n".join([self.title, *rows])
+        top = max(self.figures.values(), default=0) if self.charted else 0
+        bars = (
+            " " + "█" * ceil(_BAR * n / top) if top and n else "" for n in self.figures.values()
+        )
+        return "\n".join([self.title, *map(str.__add__, rows, bars)])
+
+
+def _repeats(project: Project, store: Store) -> Section:
+    figures = {str(monday): number for monday, number in weekly_repeats(project).items()}
+    return Section("repeats", "Repeats a week: corrections that a note covered", figures, True)
 
 
 def _kept(project: Project, store: Store) -> Section:
@@ -67,6 +81,7 @@ def _deep_dreams(project: Project, store: Store) -> Section:
 
 
 SECTIONS: tuple[Callable[[Project, Store], Section], ...] = (
+    _repeats,
     _kept,
     _captured,
     _tokens,

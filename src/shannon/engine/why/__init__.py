@@ -1,0 +1,1 @@
+"""Why the agent went against what it was told, from the ledger."""

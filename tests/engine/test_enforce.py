@@ -1,0 +1,137 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.instructions import CASES, grades, shares
+from shannon.effects.notation import parse_rule
+from shannon.engine.enforce.markdown import instructions_in
+from shannon.engine.enforce.wording import propose
+from tests.support.claude_rig import Text
+from tests.support.model_server import ModelServer
+from tests.support.past import transcribe
+from tests.support.terminal import Session
+from tests.support.user import verdict_of
+
+CLAUDE_MD = """# Orchard
+
+- Use pnpm, never npm.
+- Write clear code.
+- Never use `console.log`.
+- Run `make lint` before committing.
+
+```
+Never run `ls`.
+```
+"""
+
+
+def verdict(user, command):
+    return verdict_of(user.hook("PreToolUse", tool_name="Bash", tool_input={"command": command}))
+
+
+@pytest.mark.parametrize("cases", ["tuning.txt", "held_out.txt"])
+def test_most_checkable_instructions_get_a_correct_rule_and_few_a_wrong_one(cases):
+    correct, wrong = shares(grades(CASES / cases))
+    assert correct >= 80
+    assert wrong <= 2
+
+
+WORDS = (CASES / "tuning.txt").read_text("utf-8").split()
+
+
+@given(st.sampled_from(["Never", "Use", "Avoid", ""]), st.lists(st.sampled_from(WORDS) | st.text()))
+def test_any_words_give_only_rules_that_parse_and_tighten(opening, words):
+    assert all(parse_rule(rule).verdict for rule in propose(" ".join([opening, *words])).rules)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "rules"),
+    [
+        (
+            "## Don'ts\n- `git stash`\n- Edit `dist/`\n## Do\n- `git add`",
+            ["deny git stash", "deny :write dist/"],
+        ),
+        ("**Never run:**\n\n1. `tox` - slow\n\nThen:\n- `nox`", ["deny tox"]),
+        ("- Do not modify:\n  - `a.lock`\n- `b.lock`", ["deny :write a.lock"]),
+        ("### Ask first\n- `git push`", ["ask git push"]),
+        ("## Never do without asking\n- `git push`", ["ask git push"]),
+        ("**Do not modify (without approval):**\n- `LICENSE` - legal", ["ask :write LICENSE"]),
+        ("## Never use npm\n- `pnpm install`", ["deny npm"]),
+        (
+            "## Generated files - DO NOT EDIT\n|File|By|\n|-|-|\n|`a.md`|`make`|",
+            ["deny :write a.md"],
+        ),
+        ("Never run `tox`\nin CI.\nNever run `nox`.", ["deny nox"]),
+        ("<rules>\nNever run `tox`.\n</rules>\n\n<!-- Never run `nox`. -->", ["deny tox"]),
+    ],
+)
+def test_headings_and_introductions_count(markdown, rules):
+    assert [r for each in instructions_in(markdown) for r in propose(each.text).rules] == rules
+
+
+def test_nothing_takes_effect_until_it_is_accepted(user):
+    user.write("CLAUDE.md", b"\xef\xbb\xbf" + CLAUDE_MD.replace("\n", "\r\n").encode())
+    transcribe(
+        user, ["npm ci", "pnpm i", ("Write", {"file_path": "a.js", "content": "console.log(1)"})]
+    )
+    found = user.json("enforce", "--from", "CLAUDE.md")["proposals"]
+    assert [(each["line"], each["backtest"]["met"]) for each in found] == [(3, 1), (5, 1), (6, 0)]
+    assert "Nothing was changed" in user.run("enforce", "--from", "CLAUDE.md").stdout
+    assert verdict(user, "npm ci") is None
+    assert not (user.project / ".shannon").exists()
+    user.run("enforce", "--from", "CLAUDE.md", "--yes")
+    for command in ("npm ci", "echo 'console.log(1)' > a.js", "git commit"):
+        assert verdict(user, command) == "deny"
+    assert verdict(user, "git commit") is None
+    again = user.json("enforce", "--from", "CLAUDE.md", "--yes")["proposals"]
+    assert [each["changes"] for each in again] == [[], [], []]
+
+
+def test_each_proposal_is_answered_with_one_key(user):
+    user.write("CLAUDE.md", "- Never run `tox`.\n- Never run `nox`.\n")
+    with Session(user, "enforce", "--from", "CLAUDE.md") as screen:
+        screen.wait_for("deny tox", "Accept?").type("n")
+        screen.wait_until(lambda: screen.text.count("Accept?") == 2)
+        screen.type("y").wait_for("2 proposals")
+    assert (verdict(user, "tox"), verdict(user, "nox")) == (None, "deny")
+
+
+def test_an_accepted_ask_opens_no_hole_in_a_deny(user):
+    user.run("deny", "git push")
+    user.write("~/.claude/CLAUDE.md", "- Ask before force-pushing.\n- Never run `tox`.")
+    user.run("enforce", "--from", user.home / ".claude/CLAUDE.md", "--yes")
+    assert (verdict(user, "git push --force"), verdict(user, "tox")) == ("deny", "deny")
+    assert not (user.project / ".shannon").exists()
+
+
+def test_a_note_is_enforced_at_the_action_named(user):
+    user.run("remember", "--id", "care", "The staging data is precious, so no destroying.")
+    assert "--action" in user.run("enforce", "care").stdout
+    user.run("enforce", "care", "--action", "cd infra && terraform destroy -auto-approve", "--yes")
+    assert (verdict(user, "terraform destroy"), verdict(user, "terraform plan")) == ("ask", None)
+
+
+def test_the_model_is_asked_only_on_request_and_can_only_tighten(user):
+    user.write("AGENTS.md", "- Never run `tox`.\n- Releases are my job.\n- Be bold.\n- Be odd.\n")
+    answers = {1: {"rules": ["deny npm publish"]}, 2: {"rules": ["allow *"]}, 3: {"when": [":odd"]}}
+    with ModelServer() as server:
+        server.side_script += [Text(f"```json\n{json.dumps(answers)}\n```"), Text("No.")]
+        env = {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": "made-up"}
+        user.json("enforce", "--from", "AGENTS.md", env=env)
+        assert not server.requests
+        found = user.json("enforce", "--from", "AGENTS.md", "--ask-model", env=env)["proposals"]
+        assert not server.reached_model("`tox`")
+        confused = user.run("enforce", "--from", "AGENTS.md", "--ask-model", env=env)
+    assert [(p["rules"], p["source"]) for p in found] == [
+        (["deny tox"], "wording"),
+        (["deny npm publish"], "model"),
+    ]
+    assert "not the JSON" in confused.stderr
+    assert "deny tox" in confused.stdout
+
+
+def test_a_file_past_the_limit_is_refused(user):
+    user.write("CLAUDE.md", "Never " * 100_000)
+    assert "500,000" in user.run("enforce", "--from", "CLAUDE.md", check=False).stderr
