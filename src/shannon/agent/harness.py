@@ -13,6 +13,7 @@ from shannon.agent.conversation import Conversation
 from shannon.agent.events import Listener
 from shannon.agent.mcp_client import McpClients
 from shannon.agent.models import ModelInfo
+from shannon.agent.plugins import add_backends
 from shannon.agent.retries import get_reply
 from shannon.agent.summaries import Summary, summarise
 from shannon.agent.threads import in_thread
@@ -20,6 +21,7 @@ from shannon.core.config import Config, load_config
 from shannon.core.errors import UserError
 from shannon.core.project import find_project
 from shannon.engine.engine import Engine
+from shannon.engine.plugins import load_plugins
 from shannon.history.messages import Json, map_text, user
 from shannon.history.model import Turn
 from shannon.history.store import History
@@ -45,6 +47,7 @@ class Harness:
         self.project = find_project(self.cwd)
         self.options = dict(options or {})
         self.engine = Engine(resident=resident)
+        add_backends(load_plugins(self.project))
         self.store = History()
         self.mcp = McpClients()
         self.slots = asyncio.Semaphore(self.config().integer("agent.max_requests"))

@@ -4,6 +4,7 @@ from shannon.agent import prompts
 from shannon.agent.backends.base import BackendError, Reply, Setting
 from shannon.agent.calls import run_calls
 from shannon.agent.events import CONTEXT_FULL
+from shannon.agent.plugins import tools_of
 from shannon.agent.retries import get_reply
 from shannon.agent.threads import in_thread
 from shannon.agent.tools import TOOLS
@@ -12,6 +13,7 @@ from shannon.agent.turn import ActiveTurn, as_context
 from shannon.core.events import Stopping
 from shannon.core.outcome import Verdict
 from shannon.core.text import estimate_tokens
+from shannon.engine.plugins import load_plugins
 from shannon.history.messages import Context, Message
 
 MAX_BLOCKED_STOPS = 3
@@ -54,7 +56,8 @@ async def available_tools(turn: ActiveTurn) -> dict[str, Tool]:
     served, problems = await turn.harness.mcp.tools(turn.project, turn.config)
     for problem in filter(turn.harness.first_time, problems):
         await turn.notice(problem)
-    tools = TOOLS | served
+    added = await in_thread(lambda: tools_of(load_plugins(turn.project)))
+    tools = TOOLS | added | served
     if turn.conversation.delegator:
         tools.pop("Agent", None)
     return tools

@@ -57,17 +57,20 @@ def main(part: str = "") -> None:
     try:
         payload = open(0, "rb", closefd=False).read(MAX_PAYLOAD_BYTES + 1)  # noqa: SIM115
         if b"SHANNON_INSIDE" not in env:
+            out = 1
             try:
                 if env.get(b"SHANNON_DAEMON") == b"0":
                     raise InterruptedError
                 answer = relay(env, part, payload)
             except OSError as cause:
+                out = posix.dup(1)
+                posix.dup2(2, 1)  # What a plugin prints must not get into the answer.
                 load_packages()
                 from shannon.claude.fallback import answer_anyway
 
                 answer = answer_anyway(env, part, payload, cause)
             while answer:
-                answer = answer[posix.write(1, answer) :]
+                answer = answer[posix.write(out, answer) :]
     finally:
         posix._exit(0)  # Claude Code takes status 2 as "block", and any other as a failure.
 

@@ -15,6 +15,16 @@ from shannon.core.errors import UserError
 
 _COMMANDS = Path(__file__).parent / "commands"
 _HARNESS = "chat"
+_WITHOUT_PLUGINS = (
+    "completion",
+    "daemon",
+    "doctor",
+    "hook",
+    "mcp",
+    "plugins",
+    "trust",
+    "uninstall",
+)
 
 
 def _command_files() -> dict[str, Path]:
@@ -30,12 +40,14 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if file := _command_files().get(cmd_name):
             return cast(click.Command, import_module(f"shannon.cli.commands.{file.stem}").command)
-        return None
+        from shannon.cli.plugins import plugin_command
+
+        return plugin_command(cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _command_files() and not ctx.resilient_parsing:
+        if not (ctx.resilient_parsing or self.get_command(ctx, args[0])):
             from difflib import get_close_matches
 
             nearest = get_close_matches(args[0], self.list_commands(ctx), n=1)
@@ -61,6 +73,10 @@ def shannon() -> None:
     With no command, opens the terminal harness; `shannon -p PROMPT` answers without it.
     `shannon chat --help` lists the options of both.
     """
+    if click.get_current_context().invoked_subcommand not in _WITHOUT_PLUGINS:
+        from shannon.cli.plugins import load_for_command
+
+        load_for_command()
 
 
 def main() -> None:

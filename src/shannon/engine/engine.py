@@ -12,6 +12,7 @@ from shannon.core.paths import run_dir
 from shannon.core.text import clip, digest, estimate_tokens
 from shannon.engine.faults import record_fault
 from shannon.engine.ledger import STORAGE_ERRORS
+from shannon.engine.plugins import load_plugins
 from shannon.engine.policy import Policy, Registry, Scene
 from shannon.engine.services import Services
 from shannon.vault.redact import redact
@@ -36,11 +37,15 @@ class Engine:
         if isinstance(event, SessionStarted) and event.source != "resume":
             new_context = event.source
             scene.ledger.forget_all()
-        answers = [
-            (policy, outcome)
-            for policy in self.registry.policies
-            if isinstance(event, policy.event) and (outcome := self._ask(policy, event, scene))
-        ]
+        plugins = load_plugins(scene.project)
+        answers = self._answers(self.registry.policies, event, scene)
+        # Whatever a plugin does to this process, it must not keep a deny from arriving.
+        denied = any(o.verdict is Verdict.DENY and not policy.holds for policy, o in answers)
+        if plugins and not (denied and isinstance(event, ToolProposed)):
+            from shannon.engine.plugins.policies import policies_of
+
+            added = [each for plugin in plugins for each in policies_of(plugin, self.first_time)]
+            answers += self._answers(added, event, scene)
         outcome = combine(outcome for _, outcome in answers)
         entries = [*outcome.entries, *_call_entry(event, outcome), *_token_entries(answers)]
         try:
@@ -65,6 +70,15 @@ class Engine:
                 raise cause
 
             self.registry.on(ToolProposed, fail, name=name, fails_to_ask=name == "gate")
+
+    def _answers(
+        self, policies: list[Policy], event: Event, scene: Scene
+    ) -> list[tuple[Policy, Outcome]]:
+        return [
+            (policy, outcome)
+            for policy in policies
+            if isinstance(event, policy.event) and (outcome := self._ask(policy, event, scene))
+        ]
 
     def _ask(self, policy: Policy, event: Event, scene: Scene) -> Outcome | None:
         try:

@@ -25,6 +25,7 @@ from shannon.tui.asks import Asks
 from shannon.tui.chat import Chat
 from shannon.tui.input import Router
 from shannon.tui.keymap import Keymap
+from shannon.tui.plugins import add_commands, add_themes
 from shannon.tui.registry import Work, is_private, load_tables, read_command
 from shannon.tui.saved import Saved
 from shannon.tui.screen import Screen
@@ -70,6 +71,7 @@ class App(Workspace):
         self.shared = Shared()
         self.last_yank = ""
         self.editor_options = Options(tabstop=TAB_STOP)
+        add_themes(self.project)
         self.reconfigure()
         self.input: Router = Router(self)
         self.screen, self.saved = Screen(self), Saved(self)
@@ -234,6 +236,7 @@ class App(Workspace):
             self.prompt.editor.feed("i")
         self.paint()
         load_tables()
+        add_commands(self.project)
         self.keymap = Keymap(self.config)  # Only now are the actions' names known.
         self.attempt(self.saved.recover)
         LEXERS.on_loaded = lambda: loop.is_closed() or loop.call_soon_threadsafe(self.redraw)

@@ -1,0 +1,140 @@
+"""One plugin, and the boundary through which all of its code is called."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any, TypeVar
+
+from shannon.core.errors import UserError
+from shannon.core.files import read_text
+from shannon.core.text import digest
+from shannon.effects.programs.table import add_table
+from shannon.engine.faults import record_fault
+from shannon.engine.plugins.offers import Offers
+from shannon.engine.plugins.sources import Source
+from shannon.engine.plugins.standing import set_standing, standing_of
+
+Result = TypeVar("Result")
+
+
+class SetAsideError(UserError):
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(
+            f"The plugin {name} is set aside: {problem.rstrip('.')}.",
+            fix=f"Mend it and run `shannon plugins enable {name}`, or disable it.",
+        )
+
+
+class Plugin:
+    def __init__(self, source: Source, seconds: float) -> None:
+        self.source = source
+        self.name = source.name
+        self.offers = Offers()
+        self._seconds = seconds
+        standing = standing_of(source)
+        self.problem, self.guards = standing.problem, standing.guards
+        with suppress(SetAsideError):
+            self.offers = self.call(self._register)
+            self.call(self._add_to_tables)
+
+    @property
+    def error(self) -> SetAsideError:
+        return SetAsideError(self.name, self.problem)
+
+    def call(self, work: Callable[[], Result], expected: type[Exception] | None = None) -> Result:
+        """Raises SetAsideError. A thread cannot be stopped, so one that hangs is left behind."""
+        if self.problem:
+            raise self.error
+        answer: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                answer.set_result(work())
+            except BaseException as error:  # A plugin may call sys.exit.
+                answer.set_exception(error)
+
+        threading.Thread(target=run, name=f"plugin {self.name}", daemon=True).start()
+        try:
+            error = answer.exception(self._seconds)
+        except TimeoutError:
+            error = TimeoutError(f"it did not answer in {self._seconds:g} s")
+        if error is None:
+            return answer.result()
+        raise error if expected and isinstance(error, expected) else self.set_aside(error)
+
+    def set_aside(self, error: BaseException) -> SetAsideError:
+        self.problem = record_fault(f"plugin {self.name}", error)
+        self._remember(problem=self.problem)
+        return self.error
+
+    def mark_as_guard(self) -> None:
+        if not self.guards:
+            self.guards = True
+            self._remember(guards=True)
+
+    def _remember(self, **changes: object) -> None:
+        with suppress(OSError, UserError):  # It then holds for this process only.
+            set_standing(self.source, **changes)
+
+    def _register(self) -> Offers:
+        source = self.source
+        found = resolve_name(source.location) if source.origin == "package" else _run_file(source)
+        offers = Offers()
+        (found.register if isinstance(found, ModuleType) else found)(offers)
+        return offers
+
+    def _add_to_tables(self) -> None:
+        if self.offers.checks or any(policy.fails_to_ask for policy in self.offers.policies):
+            self.mark_as_guard()
+        if self.offers.programs and self.source.origin == "project":
+            problem = "A program table holds for every project, so a project cannot add one."
+            raise UserError(problem, fix="Move it to a plugin of your own.")
+        for table in self.offers.programs:
+            add_table(table)
+        for kind in self.offers.checks:
+            _add_check(self, kind)
+
+
+def _run_file(source: Source) -> ModuleType:
+    """Not imported, which would leave a __pycache__ in the user's project."""
+    module = ModuleType(f"shannon_plugin_{digest(source.location)}")
+    module.__file__ = source.location
+    sys.modules[module.__name__] = module
+    exec(compile(read_text(Path(source.location)), source.location, "exec"), module.__dict__)
+    return module
+
+
+def _add_check(plugin: Plugin, inner: Any) -> None:
+    """Behind the boundary: a check that raised would take every other decision down with it."""
+    from shannon.guard.decisions.checks import KINDS, add_kind
+    from shannon.guard.decisions.checks.base import Check, Hit, Span
+    from shannon.guard.decisions.code.source import Source as Code
+
+    def answered(work: Callable[[], Iterable[Result]]) -> list[Result]:
+        try:
+            return plugin.call(lambda: list(work()))
+        except SetAsideError:
+            return []
+
+    class Guarded(Check):
+        kind = inner.kind
+        reads_prose = inner.reads_prose
+
+        def __init__(self, value: str) -> None:
+            super().__init__(value)
+            self._check = plugin.call(lambda: inner(value), expected=UserError)
+
+        def clues(self) -> Iterable[frozenset[str]]:
+            return answered(lambda: map(frozenset, self._check.clues()))
+
+        def find(self, source: Code, span: Span) -> Iterable[Hit]:
+            return answered(lambda: (Hit(*hit) for hit in self._check.find(source, span)))
+
+    if KINDS.get(inner.kind, Guarded).__module__ != __name__:
+        raise UserError(f"There is a check called {inner.kind} already.", fix="Rename yours.")
+    add_kind(Guarded)

@@ -1,0 +1,51 @@
+"""The themes and commands that plugins add to the harness."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from shannon.core.errors import UserError
+from shannon.core.project import Project
+from shannon.engine.plugins import load_plugins
+from shannon.tui.registry import COMMANDS, Command, Typed, Work
+from shannon.tui.theme import ADDED_THEMES
+
+if TYPE_CHECKING:
+    from shannon.engine.plugins.plugin import Plugin
+    from shannon.tui.app import App
+
+
+def add_themes(project: Project) -> None:
+    for plugin in load_plugins(project):
+        ADDED_THEMES.update({} if plugin.problem else plugin.offers.themes)
+
+
+def add_commands(project: Project) -> None:
+    """After the built-in ones, whose names stay theirs."""
+    for plugin in load_plugins(project):
+        for name, (run, usage) in plugin.offers.harness_commands.items():
+            if name in COMMANDS:
+                plugin.set_aside(ValueError(f"there is a command :{name} already"))
+            else:
+                help = " ".join((run.__doc__ or f"From the plugin {plugin.name}.").split())
+                guarded = partial(_run, plugin, run)
+                COMMANDS[name] = Command((name,), usage, False, "plugins", help, guarded, None)
+
+
+def _run(
+    plugin: Plugin, run: Callable[[App, Typed], Work], app: App, typed: Typed
+) -> Coroutine[Any, Any, None]:
+    async def guarded() -> None:
+        if plugin.problem:
+            raise plugin.error
+        try:
+            if (work := run(app, typed)) is not None:
+                await work
+        except UserError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise plugin.set_aside(error) from error
+
+    return guarded()
