@@ -2,34 +2,15 @@ import time
 
 import pytest
 
-from shannon.core.events import PromptSubmitted, Session, SessionStarted, ToolCall, ToolProposed
 from shannon.core.outcome import Verdict
 from shannon.core.project import find_project
-from shannon.engine.engine import Engine
 from shannon.engine.ledger import Ledger
 from shannon.engine.repeats import weekly_repeats
 from shannon.engine.why.inquiry import inquire
 from shannon.notes.writing import Draft, keep_note
 from tests.support import terminal
 from tests.support.corpus import filler, store_notes
-
-
-class Talk:
-    """A session, as the engine hears of it."""
-
-    def __init__(self, user, name="one", agent=""):
-        self.engine, self.project = Engine(), find_project(user.project)
-        self.session = Session(name, self.project, user.project, agent_id=agent)
-        self.engine.handle(SessionStarted(self.session, "subagent" if agent else "startup"))
-
-    def run(self, command):
-        return self.call("Bash", command=command)
-
-    def call(self, tool, **input):
-        return self.engine.handle(ToolProposed(self.session, ToolCall(tool, input)))
-
-    def say(self, prompt):
-        return self.engine.handle(PromptSubmitted(self.session, prompt))
+from tests.support.talk import Talk
 
 
 def note(text, folder=None, **header):

@@ -24,9 +24,9 @@ _HEDGE = re.compile(
 )
 _PURPOSES = (
     r"install\w*|packag\w+|dependenc\w+|manag\w+|search\w*|format\w*|lint\w*|log\w*|debug\w*|http"
-    r"|dates?|bypass|skip|silence|suppress|edit files|revert|discard"
+    r"|dates?|bypass|skip|silence|suppress|(?:edit|delete|remove|find|read) files|revert|discard"
     r"|tests|testing|scripts|commands|operations"
-    r"|everything|anything|output|paths?|stage|python"
+    r"|everything|anything|output|file paths|diagnostics|development|paths?|stage|python"
 )
 _CHANGES_NOTHING = re.compile(
     r"\b(?:directly|manually|by hand|yourself|ever|at all|anywhere|anymore|here|again|whatsoever"

@@ -94,11 +94,7 @@ def _item(
         if thing := _object(text, after_verbs, sentence, own):
             readings.append((*thing, own))
         last_verb = verbs.end(1) - len(re.split(_AND, verbs[1])[-1])
-        if (
-            not named[:-1]
-            and last_verb > verbs.start(1)
-            and (deed := _deed(text, last_verb, sentence))
-        ):
+        if not _deed(text, start, sentence) and (deed := _deed(text, last_verb, sentence)):
             readings.append((*deed, own))
     if (means := _BY_MEANS.match(text, start)) and (
         thing := _object(text, means.end(), sentence, USING)

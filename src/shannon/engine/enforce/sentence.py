@@ -14,6 +14,7 @@ _NAMED_FOLDER = re.compile(
     r"\bthe (?!root|home|project|current|parent|same|working|whole|entire|\w+ed\b(?<!generated))"
     r"([a-z_][\w-]*)(?= (?:folder|directory|dir)\b)"
 )
+_CONSOLE_CALLS = re.compile(r"(?<!`)\bconsole\.\w+(?:/(?!console)\w+)+")
 _DECORATION = re.compile(r"\*\*|(?<![\w/.*])[*_](?=\w)|(?<=[\w!.])[*_](?![\w/.*])|[^\x20-\x7e§—–]")
 _SPELLED_OUT = (
     (r"\bdon'?t\b", "do not"),
@@ -24,6 +25,9 @@ _SPELLED_OUT = (
     (r"\b(e\.g\.|i\.e\.|eg\.|for example),? ?", "like "),
     (r",? etc\b\.?", ""),
     (r" & ", " and "),
+    (r" or (suggest|recommend|propose|attempt)\b", ""),
+    (r"\bbefore \w+ (?:is|are) (commit|push)t?ed\b", r"before \1"),
+    (r"\b(uses? \S+) not ", r"\1, not "),
     (r"\bto/from\b", "to"),
     (r"\bw/o\b", "without"),
     (r"\b(use|no|avoid|of) any(?=[.;,!]|$| (?:in|as a type|unless)\b)", r"\1 any type"),
@@ -77,6 +81,7 @@ class Sentence:
         self._code: list[str] = []
         text = instruction.translate(str.maketrans("’‘“”§", "''\"\" "))
         text = re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text)
+        text = _CONSOLE_CALLS.sub(lambda calls: calls[0].replace("/", " or console."), text)
         text = _QUOTED.sub(self._quoted, text)
         text = re.sub(r"(?i)^\W*?[❌🚫⛔✗✘](?!\W*\w+ (?:will|must|should) n)", "avoid! ", text)
         text = _NAMED_FOLDER.sub(lambda name: f"the {self._set_aside(name[1] + '/')}", text)

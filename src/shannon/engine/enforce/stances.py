@@ -82,9 +82,12 @@ _PRONOUN = re.compile(
     r"(?: (?:it|them|th(?:is|ese|ose|at)(?: \w+)?|(?:anything|files) (?:in )?(?:there|it|here)))?"
     r"((?: (?:directly|manually|by hand|yourself))*(?: (?:without|unless) .*)?)"
 )
+_STARTED_BY = re.compile(
+    r"(?:^|always |must |and )(?:run|prefix|execute) [\w ]+ (?:through|with|via|use) (§\d+|uv)"
+)
 _TOOL_NAMED = "|".join(RIVALS)
 _THE_CHOICE = re.compile(
-    rf"(?:package manager(?: is|:) (?P<a>{_TOOL_NAMED})\b(?! or)"
+    rf"(?:package manager(?: is|:) (?P<a>{_TOOL_NAMED})\b(?!.*\bor\b)"
     rf"|^(?P<b>{_TOOL_NAMED}) (?:only|exclusively"
     r"|is (?:the|our) (?:\w+ ){0,2}package manager)\b)"
 )
@@ -111,7 +114,7 @@ def stances(sentence: Sentence) -> Iterator[Stance]:
         # A later "if you must, ..." is a sentence of its own, and no condition on this one.
         conditions += [c for c in following[:2] if _QUALIFIES.match(c) and not _is_whole(c)]
         main = _FILLER.sub("", opened[2]) if opened else clause
-        if stance := _prohibition(main, earlier, sentence) or _choice(main):
+        if stance := _prohibition(main, earlier, sentence) or _choice(main, sentence):
             yield Stance(
                 stance.kind,
                 stance.phrase,
@@ -140,7 +143,7 @@ def _is_whole(clause: str) -> bool:
 
 
 def _prohibition(clause: str, earlier: list[str], sentence: Sentence) -> Stance | None:
-    recommended = next(filter(None, map(_RECOMMENDS.match, reversed(earlier[-2:]))), None)
+    recommended = next(filter(None, map(_RECOMMENDS.match, reversed(earlier[-3:]))), None)
     if (found := _INSTEAD.fullmatch(clause)) and (recommended or clause.startswith("instead")):
         verb = recommended["verb"] if recommended else "use"
         flag = re.fullmatch(r"§\d+", found[1]) and sentence.code(found[1]).startswith("-")
@@ -216,12 +219,10 @@ def _resolved(phrase: str, earlier: list[str], sentence: Sentence) -> str:
     return phrase
 
 
-def _choice(clause: str) -> Stance | None:
-    runner = re.fullmatch(
-        r"(?:always |must )?(?:run|prefix|execute) [\w ]+ (?:through|with|via|use) (§\d+)", clause
-    )
+def _choice(clause: str, sentence: Sentence) -> Stance | None:
+    runner = _STARTED_BY.search(clause)
     if runner and re.search(r"\b(?:always|all|every\w*)\b", clause):
-        return Stance("choose", runner[1])
+        return Stance("choose", "uv run" if sentence.code(runner[1]) == "uv" else runner[1])
     found = _RECOMMENDS.match(clause)
     if found and found["verb"].startswith(("use", "stick")):
         tool, _, rest = clause[found.end() :].strip().removeprefix("only ").partition(" ")

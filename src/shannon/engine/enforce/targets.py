@@ -106,7 +106,7 @@ def _command(thing: str, meanings: frozenset[str]) -> Target | None:
 
 
 def _on_path(meanings: frozenset[str], path: str, noun: str) -> Target | None:
-    is_extension = re.fullmatch(r"\.(\w+\.)?\w+", path) and is_path(f"a{path}")
+    is_extension = re.fullmatch(r"\.(\w+\.)?\w+", path) and not path.startswith(".env")
     glob = f"*{path}" if is_extension and noun.startswith("files") else path
     word = glob if re.fullmatch(r"[\w.~/*{},@-]+", glob) else shlex.quote(glob.replace("[", "[[]"))
     if "import" in meanings and "/" in path:
@@ -145,7 +145,7 @@ def _checks(thing: str, noun: str, meanings: frozenset[str]) -> tuple[tuple[str,
     if _PACKAGE.fullmatch(name):
         # A hyphenated word may as well be a CSS class, and `@/lib` is an alias.
         return (("imports" if "/" in name else "terms", name),)
-    is_plain_word = re.fullmatch(r"[A-Za-z][a-z]*", name) and name not in (*_KEYWORDS, "Any")
+    is_plain_word = re.fullmatch(r"[A-Za-z][a-z]*", thing) and name not in (*_KEYWORDS, "Any")
     if not _NAME.fullmatch(name) or is_plain_word or (is_path(name) and name[0] != "."):
         return ()
     return (("terms", name),) if not re.match(r"\.env\b", name) else ()

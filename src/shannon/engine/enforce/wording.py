@@ -26,6 +26,7 @@ from shannon.vault.redact import redact
 
 MAX_INSTRUCTION = 1_000
 _ROOT = Path("/project")
+_RUNNER = re.compile(r"\b(?:(?:uv|poetry|pdm|pipenv|hatch) run|bundle exec|python3? -m pytest)\b")
 _Item = TypeVar("_Item")
 
 
@@ -48,7 +49,7 @@ class _Reading:
         self._sentence = Sentence(text)
         self._recommended = recommendations(self._sentence)
         commands = list(filter(is_command, self._recommended))
-        self._runner = any(command.endswith((" run", " exec")) for command in commands)
+        self._runner = bool(_RUNNER.search(text))
         self._wanted = [e for command in commands for e in read_command(command, _ROOT, _ROOT)]
         self._rules: list[str] = []
         self._before: list[str] = []

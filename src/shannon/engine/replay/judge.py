@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from shannon.core.config import load_config
@@ -11,7 +10,7 @@ from shannon.core.errors import UserError
 from shannon.core.events import ToolCall
 from shannon.core.outcome import Verdict
 from shannon.core.project import Project
-from shannon.effects.model import Effect, Run, Touch, Use, Write
+from shannon.effects.model import Effect, Run, Write
 from shannon.effects.reader import read_effects
 from shannon.engine.replay.past import PastCall
 from shannon.guard.decisions.code.installs import installed
@@ -19,8 +18,7 @@ from shannon.guard.decisions.library import load_rulebook, overall_mode
 from shannon.guard.decisions.model import Violation
 from shannon.guard.decisions.report import blocks
 from shannon.guard.decisions.rulebook import Rulebook
-from shannon.guard.gate.gate import Gate
-from shannon.guard.gate.ruling import Finding, Ruling
+from shannon.guard.gate.ruling import Ruling
 from shannon.guard.gate.sources import load_gate, with_rules
 from shannon.memory.reminders import triggers_of
 from shannon.notes.store import NoteStore
@@ -35,31 +33,12 @@ class Judgement(NamedTuple):
     ruling: Ruling
 
 
-class _RememberingGate(Gate):
-    """Rules and files stand still during a replay, and judging a whole folder means walking it."""
-
-    def __init__(self, gate: Gate) -> None:
-        super().__init__(gate.root, gate.ruled, gate.shipped, gate.problems)
-        self._findings: dict[object, Finding] = {}
-
-    def judge(self, effect: Effect) -> Finding:
-        if isinstance(effect, Use):
-            key: object = effect.tool, effect.understood
-        elif isinstance(effect, Touch) and effect.recursive:
-            key = replace(effect, piece="")
-        else:
-            return super().judge(effect)
-        if key not in self._findings:
-            self._findings[key] = super().judge(effect)
-        return self._findings[key]
-
-
 class Judge:
     """For one project. Verdicts follow the harness's defaults."""
 
     def __init__(self, project: Project, notes: NoteStore, added_rules: Sequence[str]) -> None:
         config = load_config(project)
-        self.gate: Gate = _RememberingGate(with_rules(load_gate(project), added_rules))
+        self.gate = with_rules(load_gate(project), added_rules).for_still_disk()
         self._triggers = triggers_of(notes.notes(project, config), project.root)
         self._rulebook = load_rulebook(project)
         self._mode = overall_mode(config, os.environ)

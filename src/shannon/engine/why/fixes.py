@@ -48,20 +48,17 @@ def fixes_for(
     wording: str = "",
 ) -> list[Fix]:
     """`wording` is the user's text for a new note."""
-    if found is None:
-        text = wording or f"The user objected, so do not do this again: {complaint}"
-        return [_write(text, _triggers(call, f"{text} {complaint}", project), project)]
-    if found.place in ("elsewhere", "off"):
-        text = found.note.text
-        return [
-            _write(
-                text, found.note.when or _triggers(call, f"{text} {complaint}", project), project
-            )
-        ]
-    offered = {fix.kind: fix for fix in _for_note(found, call, complaint, project)}
-    return [
-        offered[kind] for kind in _ORDER[diagnosis.cause or diagnosis.answer] if kind in offered
-    ]
+    text = wording or f"The user objected, so do not do this again: {complaint}"
+    when: tuple[str, ...] = ()
+    if found and found.place in ("elsewhere", "off"):
+        text, when = found.note.text, found.note.when
+    elif found:
+        offered = {fix.kind: fix for fix in _for_note(found, call, complaint, project)}
+        kinds = _ORDER[diagnosis.cause or diagnosis.answer]
+        # With nothing to mend, the note may only be on the same subject.
+        if (fitting := [offered[kind] for kind in kinds if kind in offered]) or not kinds:
+            return fitting
+    return [_write(text, when or _triggers(call, f"{text} {complaint}", project), project)]
 
 
 def _for_note(

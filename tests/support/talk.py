@@ -1,0 +1,21 @@
+"""A session, as the engine hears of it."""
+
+from shannon.core.events import PromptSubmitted, Session, SessionStarted, ToolCall, ToolProposed
+from shannon.core.project import find_project
+from shannon.engine.engine import Engine
+
+
+class Talk:
+    def __init__(self, user, name="one", agent=""):
+        self.engine, self.project = Engine(), find_project(user.project)
+        self.session = Session(name, self.project, user.project, agent_id=agent)
+        self.engine.handle(SessionStarted(self.session, "subagent" if agent else "startup"))
+
+    def run(self, command):
+        return self.call("Bash", command=command)
+
+    def call(self, tool, **input):
+        return self.engine.handle(ToolProposed(self.session, ToolCall(tool, input)))
+
+    def say(self, prompt):
+        return self.engine.handle(PromptSubmitted(self.session, prompt))
