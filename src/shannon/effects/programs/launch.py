@@ -188,6 +188,8 @@ def _output(call: Invocation) -> str:
             return NAME + "\n"
         case "count" if not call.files_read:
             return NAME + "\n"
+        case "count" if call.arguments.program == "grep" and _counts_one_file(call):
+            return NAME + "\n"
         case "lines" if not call.files_read and holes.is_listing(call.stdin):
             return call.stdin
         case "lines" if not call.files_read:
@@ -195,6 +197,12 @@ def _output(call: Invocation) -> str:
         case "paths" if call.files_read:
             return "".join(f"{_or_below(call, path)}\n" for path in call.files_read)
     return WORD
+
+
+def _counts_one_file(call: Invocation) -> bool:
+    """Then grep prints the number alone. Several files, or a glob, would add their names."""
+    plain = len(call.files_read) == 1 and holes.is_known(call.files_read[0])
+    return plain and not (call.entry.recursive or call.has("-H"))
 
 
 def _some_of(call: Invocation) -> str:

@@ -182,8 +182,11 @@ class Lexer(ABC):
         if not self.text.startswith("))", end):
             return None
         expression = self.text[start + 2 : end]
-        if any("(" in quoted or ")" in quoted for quoted in _QUOTATION.findall(expression)):
-            self.fail("arithmetic holds a quoted parenthesis")
+        for quoted in _QUOTATION.findall(expression):
+            if "(" in quoted or ")" in quoted:
+                self.fail("arithmetic holds a quoted parenthesis")
+            if quoted[0] != "\\" and quoted.count(quoted[0]) < 2:
+                self.fail("a quote in arithmetic is not closed")
         self.at = end + 2
         return expression
 

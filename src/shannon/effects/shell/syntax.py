@@ -167,8 +167,8 @@ Command = (
 
 def plain_text(word: Word | Assignment) -> str | None:
     """The word's text, if it has no quoting and no expansion."""
-    if isinstance(word, tuple) and len(word) == 1:
-        part = word[0]
-        if isinstance(part, Literal) and not part.quoted:
-            return part.text
-    return None
+    if not (isinstance(word, tuple) and word):
+        return None
+    # A line continuation splits a word into several parts.
+    texts = [part.text for part in word if isinstance(part, Literal) and not part.quoted]
+    return "".join(texts) if len(texts) == len(word) else None
