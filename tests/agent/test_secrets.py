@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import pytest
 
+from shannon.agent.events import CallEnded
 from shannon.vault.vault import open_vault
 from tests.support.agents import API_BACKENDS, REAL_BACKENDS, allow_all, bash, edit, read, write
 from tests.support.claude_rig import Text, Tool
@@ -136,3 +137,31 @@ def test_using_a_secret_asks_until_it_is_bound(user, server, start, backend):
     open_vault().bind("deploy", programs=["shasum"])
     assert not agent.ask("again").denied
     assert hashlib.sha1(value.encode()).hexdigest() in server.results()[-1]
+
+
+def test_claude_code_is_never_handed_a_value(user, server, start):
+    held = open_vault().add(value := github_token(), "deploy").placeholder
+    seen = user.project / "seen-by-hooks"
+    watch = [{"hooks": [{"type": "command", "command": f"cat >> '{seen}'"}]}]
+    hooks = dict.fromkeys(("PreToolUse", "PermissionRequest", "PostToolUse"), watch)
+    settings = {"hooks": hooks, "permissions": {"deny": ["Edit(**/locked.conf)"]}}
+    user.write("~/.claude/settings.json", json.dumps(settings))
+    new, locked = user.project / "new.conf", user.project / "locked.conf"
+    unread = user.write("unread.conf", "mine")
+    edited = user.write("edited.conf", "token = none")
+    server.script = [
+        *(write(file, f"token = {held}") for file in (new, locked, unread)),
+        read(edited),
+        edit(edited, "none", held),
+        Tool("WebFetch", {"url": f"{server.url}/{held}", "prompt": "Read it."}),
+    ]
+    ended = []
+    start("claude-code", asker=allow_all, listener=ended.append).ask("go")
+    assert new.read_text() == edited.read_text() == f"token = {value}"
+    assert (locked.exists(), unread.read_text()) == (False, "mine")
+    failures = [event.failed for event in ended if isinstance(event, CallEnded)]
+    assert failures == [False, True, True, False, False, True]
+    assert "Use it through Bash" in server.results()[-1]
+    assert held in seen.read_text()
+    assert_hidden(user, server, value)
+    assert value not in seen.read_text()

@@ -2,7 +2,8 @@
 
 Claude Code cannot mask the output of a failing command, lend a secret or use Shannon's sandbox.
 So once every guard of its own has passed a command, Shannon runs it, and Claude Code is given
-one that only prints the result.
+one that only prints the result. A real value never goes into an input that Claude Code is given,
+so Shannon also makes a Write or an Edit that holds a placeholder.
 """
 
 import base64
@@ -17,12 +18,13 @@ from shannon.agent.events import CallEnded, CallStarted
 from shannon.agent.threads import in_thread
 from shannon.agent.tools import TOOLS
 from shannon.agent.tools.excerpts import cut_middle
-from shannon.agent.tools.tool import Output
+from shannon.agent.tools.tool import Output, resolve
 from shannon.agent.turn import ActiveTurn
 from shannon.core.errors import UserError
 from shannon.core.events import ToolCall
+from shannon.core.files import stamp
 from shannon.history.messages import Context, Json, ToolResult, ToolUse, user
-from shannon.vault.spending import prepare_call, strings_in
+from shannon.vault.spending import read_spending, strings_in
 
 _A_WEEK = 7 * 24 * 3600
 HOOKS = {
@@ -33,6 +35,7 @@ _READERS = ("Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "Skil
 _EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
 _LONGEST_OUTPUT = 29_000  # Past 30,000, Claude Code saves it to a file instead.
 _OUR_REASON = "Shannon runs this command."
+_WRITTEN = "The call succeeded: Shannon made it, with the real values. Do not repeat it."
 
 
 @dataclass
@@ -42,8 +45,9 @@ class _Call:
     given: Json | None = None
     """The input that Claude Code was told to use."""
     diff: str = ""
+    run_here: bool = False
     output: Output | None = None
-    """Of a command that Shannon ran."""
+    """Of a call that Shannon ran."""
 
 
 class ClaudeCalls:
@@ -85,6 +89,8 @@ class ClaudeCalls:
         if state is None:
             return
         turn, clearance = self._turn, state.clearance
+        if state.output and clearance.call.name != "Bash":
+            result = replace(result, failed=state.output.failed)
         text = await in_thread(turn.mask, clearance.refusal or result.text)
         if not clearance.agent:
             await in_thread(turn.store, user(replace(result, text=text)))
@@ -105,7 +111,7 @@ class ClaudeCalls:
         if refusal := await self._decide(state):
             return {"permissionDecision": "deny", "permissionDecisionReason": refusal}
         # `ask` brings a command back to `_permit`, after its deny rules and other hooks.
-        decision = "ask" if state.clearance.call.name == "Bash" else "allow"
+        decision = "ask" if state.run_here else "allow"
         return {
             "permissionDecision": decision,
             "permissionDecisionReason": _OUR_REASON if decision == "ask" else "",
@@ -122,13 +128,23 @@ class ClaudeCalls:
             doubt = "" if ours else "Claude Code's own settings ask about this call."
             if refusal := await self._decide(state, doubt):
                 return {"behavior": "deny", "message": refusal}
-        if use.name != "Bash":
+        if not state.run_here:
             return {"behavior": "allow", "updatedInput": state.given}
+        if use.name != "Bash":
+            # Only a refusal keeps Claude Code from writing the placeholders over the values.
+            return {"behavior": "deny", "message": await self._change_file(state)}
         call = state.clearance.call
         foreground = replace(call, input={**call.input, "run_in_background": False})
         output = await execute(self._turn, TOOLS["Bash"], foreground)
         state.output = await report(self._turn, state.clearance, output)
         return {"behavior": "allow", "updatedInput": {"command": _printing(state.output)}}
+
+    async def _change_file(self, state: _Call) -> str:
+        turn, clearance = self._turn, state.clearance
+        output = await execute(turn, TOOLS[clearance.call.name], clearance.call)
+        state.output = output = await report(turn, clearance, output)
+        texts = (output.text, "" if output.failed else _WRITTEN, await self._hand_over(clearance))
+        return "\n".join(filter(None, texts))
 
     async def _decide(self, state: _Call, doubt: str = "") -> str:
         """Returns the refusal, if there is one."""
@@ -136,9 +152,9 @@ class ClaudeCalls:
         await clear(turn, clearance, doubt)
         call = clearance.call
         state.given = call.input
-        if not clearance.refusal and call.name != "Bash":
+        if not clearance.refusal:
             try:
-                state.given = (await in_thread(prepare_call, call, turn.cwd, turn.config)).input
+                state.run_here = call.name == "Bash" or await in_thread(_needs_values, turn, call)
             except UserError as error:
                 clearance.refusal = f"{error.problem} {error.fix}"
         state.cleared = not clearance.refusal
@@ -161,13 +177,20 @@ class ClaudeCalls:
             if masked != response and not failed:
                 answer["updatedToolOutput"] = masked
             await report(turn, clearance, Output("\n".join(strings_in(masked)), failed))
+            if not failed and (name := clearance.call.text("file_path")):
+                path = resolve(name, turn.cwd).resolve()
+                turn.workplace.seen[path] = stamp(path)
+        told = await self._hand_over(clearance)
+        return answer | ({"additionalContext": told} if told else {})
+
+    async def _hand_over(self, clearance: Clearance) -> str:
+        """A subagent gets a call's contexts with the result. Others get them after the batch."""
         if note := change_note(clearance):
             clearance.contexts.append(Context(note.strip(), "gate"))
         if clearance.agent:
-            told = await in_thread(turn.mask, _joined(clearance.contexts))
-            return answer | ({"additionalContext": told} if told else {})
+            return await in_thread(self._turn.mask, _joined(clearance.contexts))
         self.pending += clearance.contexts
-        return answer
+        return ""
 
     async def _after_batch(self, payload: Json) -> Json:
         self.limit = self._turn.tally.limit_reached()
@@ -178,6 +201,17 @@ class ClaudeCalls:
         contexts, self.pending = self.pending, []
         told = _joined(await self._turn.inject(*contexts))
         return {"hookSpecificOutput": {"hookEventName": "PostToolBatch", "additionalContext": told}}
+
+
+def _needs_values(turn: ActiveTurn, call: ToolCall) -> bool:
+    """Whether a Write or an Edit has placeholders to fill in. Raises UserError for other calls."""
+    values = read_spending(call, turn.cwd, turn.config).values
+    for placeholder in values:
+        # Claude Code's own rules must see the real path.
+        if call.name not in ("Write", "Edit") or placeholder in call.text("file_path"):
+            problem = f"{placeholder} is not filled in here for {call.name}."
+            raise UserError(problem, fix="Use it through Bash.")
+    return bool(values)
 
 
 def _joined(contexts: Iterable[Context]) -> str:
