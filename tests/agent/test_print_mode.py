@@ -131,3 +131,8 @@ def test_after_a_stop_during_a_call_each_call_has_one_result(user, server, backe
     assert eventually(lambda: has_ended(pid))
     assert user.run("-p", "go on", "-c").stdout == "done\n"
     assert ["interrupted" in text for text in server.results()] == [True, True]
+
+
+def test_a_session_that_chose_the_stub_is_not_told_to_set_up_a_model(user):
+    user.run("-p", "one", "--backend", "stub")
+    assert user.run("-p", "two", "--continue").stderr == ""

@@ -115,3 +115,14 @@ def test_settings_that_are_not_sound_import_nothing(user):
         user.write("~/.claude/settings.json", text)
         assert "settings.json" in user.run("rules", "import", check=False).stderr
     assert user.json("rules") == []
+
+
+def test_a_rule_is_removed_as_it_was_added(user):
+    user.run("deny", "rm -r")
+    assert "has no verb" in user.run("rules", "remove", "rm -r", check=False).stderr
+    user.run("rules", "remove", "deny", "rm -r")
+    assert user.json("rules") == []
+
+
+def test_an_empty_command_is_not_checked(user):
+    assert "No command was given" in user.run("gate", "check", " ", check=False).stderr

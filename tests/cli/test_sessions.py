@@ -48,6 +48,8 @@ def test_reshaping_from_the_command_line(user, work):
 
 
 def test_editing_in_the_users_editor(user, work):
+    unset = {"EDITOR": "", "VISUAL": ""}
+    assert "no terminal" in user.run("sessions", "edit", "work:2", env=unset, check=False).stderr
     user.run("sessions", "edit", "work:2", env={"EDITOR": "sed -i.old s/words/better/"})
     assert prompts(user, "work") == ["words 0.", "better 2.", "words 4."]
     assert not files_holding(user.data / "history", '"role": "user"')

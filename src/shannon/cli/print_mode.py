@@ -92,7 +92,7 @@ def _conversation(harness: Harness, order: Order) -> Conversation:
         session = latest.id
     last = harness.choice_of(session) if session else None
     choice = harness.choose(order.backend, order.model, order.effort, now=last)
-    if choice.backend == "stub" and not (order.backend or order.model):
+    if choice.backend == "stub" and not (order.backend or order.model or last):
         for notice in harness.notices:
             warn(notice)
     rules = [_allow_rule(text) for text in order.allowed]

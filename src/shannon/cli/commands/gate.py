@@ -78,7 +78,7 @@ def suggest(words: tuple[str, ...], rules: tuple[str, ...]) -> None:
 
 
 def _read(words: tuple[str, ...], rules: tuple[str, ...]) -> tuple[Gate, tuple[Effect, ...]]:
-    if not words:
+    if not "".join(words).strip():
         raise UserError("No command was given.", fix="Give it in quotes, as in 'rm -rf build'.")
     project = find_project()
     gate = with_rules(load_gate(project), rules)

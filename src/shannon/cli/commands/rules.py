@@ -44,11 +44,17 @@ def command(context: click.Context, shipped: bool, as_json: bool) -> None:
 @click.argument("rule", nargs=-1, required=True)
 def remove(rule: tuple[str, ...], shared: bool) -> None:
     """Take back RULE, written with its verb: shannon rules remove 'deny rm -r'."""
-    project, text = find_project(), rule_from(rule)
+    # The verb may stand outside the quotes, as it does in `shannon deny 'rm -r'`.
+    project, text = find_project(), " ".join(rule) if len(rule) == 2 else rule_from(rule)
     if shared:
         removed = remove_rule(text, project_rules(project.root))
     else:
         removed = remove_rule(text) | remove_rule(text, imported_rules(project))
+    if not removed and not text.lower().startswith(("allow ", "ask ", "deny ")):
+        raise UserError(
+            f"`{text}` has no verb.",
+            fix="Start it with allow, ask or deny, as `shannon rules` does.",
+        )
     if not removed:
         raise UserError(
             f"{'The project has' if shared else 'You have'} no rule `{text}`.",

@@ -1,5 +1,6 @@
 """The operations on the graph."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -170,6 +171,10 @@ def edit(
         messages = operations.with_text(found, prompt=prompt, reply=reply)
     elif piped:
         messages = wire.from_editable(read_stdin())
+    elif not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise UserError(
+            "There is no terminal to edit in.", fix="Give --prompt, --reply or --stdin."
+        )
     elif (messages := _edit_in_editor(history, found)) is None:
         say("Nothing changed.")
         return
