@@ -17,6 +17,7 @@ from shannon.core.events import (
 from shannon.core.outcome import Verdict
 from shannon.core.project import find_project
 from shannon.engine.engine import Engine
+from tests.guard.decisions.edits import PROJECTS, SAMPLES, cases_of
 from tests.support.decisions import memory_text, note_text
 from tests.support.user import reason_of, verdict_of
 
@@ -98,6 +99,12 @@ def test_a_notebook_cell_is_checked(agent, user):
         ("echo 'import redis' | cat - utils.py > t && mv t utils.py", True),
         ("echo '# A note' | cat - old.py > t && mv t old.py", False),
         ('echo "import redis$SUFFIX" >> utils.py', False),
+        ("echo 'import redis' > ../draft.txt; cat ../draft.txt >> utils.py", True),
+        ("echo 'y = 2' > ../draft.txt; cat ../draft.txt >> old.py", False),
+        ('for m in os redis; do echo "import $m"; done >> utils.py', True),
+        ('for m in os redis; do echo "import $m"; break; done >> utils.py', False),
+        ('echo "import redis" >> "$CLAUDE_PROJECT_DIR/utils.py"', True),
+        ('CLAUDE_PROJECT_DIR=..; echo "import redis" >> "$CLAUDE_PROJECT_DIR/a.py"', False),
         ("echo redis >> requirements.txt", True),
         ("python3 -m pip install 'redis>=5'", True),
         ("cd web && npm install redis", True),
@@ -110,6 +117,19 @@ def test_a_notebook_cell_is_checked(agent, user):
 )
 def test_commands_are_checked_before_they_run(agent, command, denied):
     assert (agent.propose("Bash", command=command).verdict is Verdict.DENY) is denied
+
+
+@pytest.mark.parametrize("decision", SAMPLES)
+def test_edits_to_projects_that_have_only_a_mneme_file(user, decision):
+    bans = next(bans for bans in PROJECTS if decision in [ban["id"] for ban in bans])
+    user.write(MEMORY, memory_text(*bans))
+    agent = Agent(user)
+    for kind, files, tool, given, breaks in cases_of(decision):
+        for name, text in files.items():
+            user.write(name, text)
+        outcome = agent.propose(tool, **given)
+        assert (outcome.verdict is Verdict.DENY) is breaks, kind
+        assert (f"[{decision}]" in outcome.reason) is breaks, kind
 
 
 def test_a_write_that_could_not_be_known_is_reported_after_it_and_at_stop(agent, user):

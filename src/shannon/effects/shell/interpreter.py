@@ -21,6 +21,7 @@ from shannon.effects.trace import LIST, TooLongError, Trace
 
 _FILE_TESTS = {f"-{letter}" for letter in "abcdefghkprsuwxGLNOS"}
 _COMPARISONS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
+_MAX_OUTPUT = 1_000_000
 
 
 class Interpreter:
@@ -129,7 +130,7 @@ class Interpreter:
             result = self.run(command, states, stdin)
             if self._depth == 1 and isinstance(command, syntax.Simple):
                 result = result._replace(failed=[s for s in result.failed if not s.exits_on_error])
-            output = output + result.output if len(output) < 1_000_000 else WORD
+            output = output + result.output if len(output) < _MAX_OUTPUT else WORD
         return result._replace(output=output)
 
     def _chain(self, node: syntax.Chain, states: list[State], stdin: str | None) -> Result:
@@ -171,10 +172,12 @@ class Interpreter:
             starts = merge(starts + self._deeper(body, starts, WORD).states)
         return either_way(starts, WORD)
 
-    def _round(self, body: syntax.Command, states: list[State]) -> list[State]:
+    def _round(self, body: syntax.Command, states: list[State]) -> Result:
         already = len(self.escaped)
-        ends = self._deeper(body, states, WORD).states
-        return merge(ends + self.escaped[already:]) or states
+        result = self._deeper(body, states, WORD)
+        left = self.escaped[already:]
+        whole = result.states and not left
+        return either_way(merge(result.states + left) or states, result.output if whole else WORD)
 
     def _repeat(self, step: Callable[[list[State]], list[State]], states: list[State]) -> Result:
         """Go round a loop of unknown length until nothing new can come of it."""
@@ -200,7 +203,7 @@ class Interpreter:
             ends = []
             for line in dict.fromkeys(lines):
                 tested = self._deeper(node.condition, starts, line + "\n").states or starts
-                ends += tested + self._round(node.body, tested)
+                ends += tested + self._round(node.body, tested).states
             return ends
 
         return self._repeat(step, states)
@@ -212,15 +215,20 @@ class Interpreter:
         else:
             items = [field for word in node.items for field in expander.fields(word)]
         check_assignment(self.trace, node.name, WORD)
+        printed: list[str] = []
 
         def step(starts: list[State]) -> list[State]:
             already = len(self.escaped)
             for item in items or [NAME]:
-                starts = self._round(node.body, merge(s.set(node.name, item) for s in starts))
+                result = self._round(node.body, merge(s.set(node.name, item) for s in starts))
+                starts = result.states
+                printed.append(result.output)
             return merge(starts + self.escaped[already:])
 
         if items and all(map(holes.is_known, items)):
-            return either_way(step([expander.state]), WORD)
+            ends = step([expander.state])
+            known = all(map(holes.is_known, printed)) and sum(map(len, printed)) < _MAX_OUTPUT
+            return either_way(ends, "".join(printed) if known else WORD)
         return self._repeat(step, [expander.state])
 
     def _test(self, node: syntax.Test, state: State) -> Result:

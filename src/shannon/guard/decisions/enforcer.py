@@ -13,7 +13,7 @@ from shannon.guard.decisions.context import advice_for
 from shannon.guard.decisions.files import DecisionFiles
 from shannon.guard.decisions.library import Library
 from shannon.guard.decisions.model import Mode, Violation
-from shannon.guard.decisions.proposals import Findings, check_effects
+from shannon.guard.decisions.proposals import Findings, as_intended, check_effects
 from shannon.guard.decisions.report import blocks, describe, explain, path_of
 from shannon.guard.decisions.watch import Watch, brings_in_other_work, may_write_unseen
 from shannon.guard.decisions.weakening import weakenings
@@ -43,7 +43,8 @@ class Enforcer:
         self._root = self.files.root
 
     def before(self, call: ToolCall, effects: Sequence[Effect]) -> Outcome:
-        findings = check_effects(self._rulebook, effects, self.session.cwd, self._deadline)
+        intended = as_intended(call, effects, self.session)
+        findings = check_effects(self._rulebook, intended, self.session.cwd, self._deadline)
         strict, warned = self._split(findings.violations)
         parts = [self._problems(findings)]
         if strict:

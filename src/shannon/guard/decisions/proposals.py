@@ -1,14 +1,17 @@
 """A tool call's effects, judged before they happen."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shannon.core.errors import UserError
+from shannon.core.events import Session, ToolCall
 from shannon.core.files import decode
 from shannon.core.paths import shorten
 from shannon.effects.holes import HOLE
 from shannon.effects.model import Delete, Effect, Read, Run, Write
+from shannon.effects.reader import read_command
 from shannon.guard.decisions.code.installs import installed
 from shannon.guard.decisions.model import Violation
 from shannon.guard.decisions.rulebook import MAX_FILE_BYTES, NO_DEADLINE, NotCheckedError, Rulebook
@@ -50,26 +53,44 @@ def future_texts(effects: Iterable[Effect]) -> dict[Path, str]:
     source: Read | Delete | None = None
     copying: set[str] = set()
     for effect in effects:
-        if isinstance(effect, Run) and effect.program in ("cp", "mv", "install"):
+        if isinstance(effect, Run) and _copies(effect):
             copying.add(effect.piece)
         elif isinstance(effect, Read | Delete):
             source = effect
             if isinstance(effect, Delete) and effect.path not in texts:
                 deleted.add(effect.path)
-        elif isinstance(effect, Write) and effect.piece in copying and effect.content is None:
+        elif isinstance(effect, Write):
+            content, start = effect.content, ""
+            copied = source.path if source and source.piece == effect.piece else None
             # Only a draft of this call counts: moving an old file introduces nothing.
-            if source and source.piece == effect.piece and source.path in drafts:
-                texts[effect.path] = texts[source.path]
-        elif isinstance(effect, Write) and effect.content is not None:
-            start = ""
+            if content is None and effect.piece in copying and copied and copied in drafts:
+                content = texts[copied]
+            if content is None:
+                continue
             if effect.append and effect.path in texts:
                 start = texts[effect.path]
             elif effect.append and effect.path not in deleted:
                 start = text_on_disk(effect.path) or ""
-            texts[effect.path] = start + effect.content
+            texts[effect.path] = start + content
             if not start:
                 drafts.add(effect.path)
     return texts
+
+
+def _copies(run: Run) -> bool:
+    return run.program in ("cp", "mv", "install") or (run.program == "cat" and len(run.argv) == 2)
+
+
+def as_intended(call: ToolCall, effects: Sequence[Effect], session: Session) -> Sequence[Effect]:
+    """Claude Code gives `$CLAUDE_PROJECT_DIR` to hooks, and a command may or may not have it.
+
+    So the gate cannot rely on its value, but what is meant to be written there can be judged.
+    """
+    command, root = call.text("command"), session.project.root
+    if "CLAUDE_PROJECT_DIR" not in command:
+        return effects
+    setting = f"export CLAUDE_PROJECT_DIR={shlex.quote(str(root))}"
+    return read_command(f"{setting}\n{command}", session.cwd, root)
 
 
 def _filled_in(effect: Effect) -> Effect:
