@@ -181,3 +181,42 @@ def test_a_file_saved_on_windows_reads_the_same(user):
     user.write(".shannon/decisions/a.md", "\ufeff" + text.replace("\n", "\r\n"))
     user.write("a.py", "x = 1\r\nimport redis\r\n".encode("utf-16"))
     assert places(user, "check", ".") == ["a.py:2"]
+
+
+def test_add_takes_an_absolute_path_from_the_root(user):
+    user.write("app/a.py", "import redis\n")
+    user.write("tools/app/a.py", "import redis\n")
+    add = ("decisions", "add", "a", "No.", "--import", "redis", "--in", user.project / "app")
+    assert places(user, *add) == ["app/a.py:1"]
+    assert str(user.project) not in (user.project / ".shannon/decisions/a.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("layer", "inside", "file", "text"),
+    [
+        ("app.db", "src/app/db/rows.py", "src/app/api.py", "from app.db import rows"),
+        ("app.db", "app/db.py", "app/api.py", "from . import db"),
+        ("crate::db", "src/db.rs", "src/api.rs", "use crate::db::Row;"),
+        ("org.db", "src/main/java/org/db/A.java", "src/main/java/org/B.java", "import org.db.A;"),
+    ],
+)
+def test_a_layer_can_be_named_as_it_is_imported(user, layer, inside, file, text):
+    user.write(inside, text)
+    user.write(file, text)
+    done = user.run("decisions", "add", "a", "No.", "--layer", layer)
+    assert "on 1 line in 1 file" in done.stdout
+    assert f"{file}:1" in done.stdout
+    assert not done.stderr
+
+
+def test_add_warns_of_places_that_match_no_file(user):
+    user.write("app/api/a.py", "")
+    places = ("--in", "app/api", "--in", "app/apy", "--layer", "app/dbb")
+    warnings = user.run("decisions", "add", "a", "No.", *places).stderr.splitlines()
+    assert [line.split("matches ")[1].split()[0] for line in warnings] == ["app/apy", "app/dbb"]
+
+
+@pytest.mark.parametrize("name", ["requests>=2", "axios@^1", "requests,urllib3", "import requests"])
+def test_a_package_name_that_could_never_match_is_refused(user, name):
+    with pytest.raises(UserError, match="not the name of one"):
+        add_decision(find_project(), "a", "No.", forbid={"dependencies": [name]})

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from shannon.core.errors import UserError
+from shannon.guard.decisions.checks.places import Layers
 from shannon.guard.decisions.code.languages import language_of
 from shannon.guard.decisions.code.syntax import ParsedSyntax
 from shannon.guard.decisions.git import Changed, Repository
-from shannon.guard.decisions.model import Violation
+from shannon.guard.decisions.globs import matches
+from shannon.guard.decisions.model import Decision, Violation
 from shannon.guard.decisions.proposals import Findings, text_on_disk
 from shannon.guard.decisions.rulebook import NO_DEADLINE, NotCheckedError, Rulebook
 
@@ -30,6 +32,18 @@ def check_files(rulebook: Rulebook, root: Path, paths: Iterable[Path]) -> Findin
         except NotCheckedError as error:
             findings.unchecked.append(error.problem)
     return findings
+
+
+def unmatched_places(decision: Decision, root: Path) -> list[str]:
+    """Its covered paths and layers that hold no file today, as after a slip in typing."""
+    layers = [ban.check for ban in decision.bans if isinstance(ban.check, Layers)]
+    if not layers and not decision.coverage.paths:
+        return []
+    names = [file.relative_to(root).as_posix() for file in Repository(root).files(root)]
+    return [
+        *(glob for glob in decision.coverage.paths if not any(matches(glob, n) for n in names)),
+        *(layer.value for layer in layers if not any(map(layer.holds, names))),
+    ]
 
 
 def check_draft(rulebook: Rulebook, root: Path, text: str, path: Path | None = None) -> Findings:

@@ -49,8 +49,16 @@ def add_decision(
         )
     if not rule.strip():
         raise UserError("The rule is empty.", fix="Say in one sentence what was decided.")
-    coverage = Coverage(tuple(map(accept, paths)), tuple(map(accept, exceptions)))
-    checks = [make_check(kind, v) for kind, values in (forbid or {}).items() for v in values]
+    root = project.root
+    coverage = Coverage(
+        tuple(_from_root(glob, root) for glob in paths),
+        tuple(_from_root(glob, root) for glob in exceptions),
+    )
+    checks = [
+        make_check(kind, _from_root(value, root) if kind in ("layers", "paths") else value)
+        for kind, values in (forbid or {}).items()
+        for value in values
+    ]
     with locked(run_dir() / "decisions.lock"):
         rulebook = load_rulebook(project)
         decision = Decision(
@@ -73,6 +81,13 @@ def add_decision(
             )
         _write(project, decision)
     return decision
+
+
+def _from_root(glob: str, root: Path) -> str:
+    """An absolute path would match nothing, here or in anyone else's checkout."""
+    if Path(glob).is_relative_to(root):
+        return accept(f"/{Path(glob).relative_to(root)}")
+    return accept(glob)
 
 
 def accept_decision(decision: Decision) -> None:

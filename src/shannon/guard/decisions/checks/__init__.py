@@ -1,5 +1,7 @@
 """The kinds of check, by their key under `forbid:`. Plugins add to the table."""
 
+import re
+
 from shannon.core.errors import UserError
 from shannon.guard.decisions.checks.base import Check
 from shannon.guard.decisions.checks.packages import Dependencies, Imports
@@ -13,6 +15,7 @@ KINDS: dict[str, type[Check]] = {
     for kind in (Imports, Dependencies, Layers, Paths, Literals, Regexes, Patterns, Terms)
 }
 _OTHER_SPELLINGS = {"dependency": "dependencies", "text": "literals", "regex": "regexes"}
+_NOT_ONE_NAME = re.compile(r"[\s,=]|\w[<>@]\W?\d")
 
 
 def add_kind(kind: type[Check]) -> None:
@@ -28,5 +31,10 @@ def make_check(kind: str, value: str) -> Check:
         raise UserError(
             f"A value of {found.kind} is empty or too long.",
             fix=f"Give 1 to {MAX_VALUE_LENGTH:,} characters.",
+        )
+    if found in (Imports, Dependencies) and _NOT_ONE_NAME.search(value.strip()):
+        raise UserError(
+            f"{value!r} is not the name of one module or package.",
+            fix="Give each name by itself and without a version, as in requests.",
         )
     return found(value)

@@ -9,6 +9,8 @@ from shannon.guard.decisions.code.source import Source
 from shannon.guard.decisions.code.vocabulary import words_of
 from shannon.guard.decisions.globs import accept, matches, plain_names
 
+_MODULE = re.compile(r"(?=.*[.:])(?:crate::)?(\w+(?:(?:\.|::)\w+)*)")
+
 
 def path_words(path: str) -> frozenset[str]:
     """Clues in the file's path, marked so that no word of its text is taken for one."""
@@ -39,6 +41,18 @@ class Layers(Check):
 
     def __init__(self, value: str) -> None:
         super().__init__(accept(value))
+        target = re.sub(r"((/\*+)+|/|\.(py|[jt]sx?|rs|java|go))$", "", value)
+        if "/" in value.rstrip("/"):
+            target = "/" + target.removeprefix("./").lstrip("/")
+        # Written as it is imported, `app.db` or `crate::db` can lie under any source folder.
+        dotted = _MODULE.fullmatch(target)
+        modules = ["**/" + re.sub(r"\.|::", "/", dotted[1])] if dotted else []
+        self._targets = [target, *modules]
+
+    def holds(self, name: str) -> bool:
+        """Whether the file, named from the project's root, is a part of the layer."""
+        stem = re.sub(r"\.\w+$", "", name)
+        return matches(self.value, name) or any(matches(glob, stem) for glob in self._targets)
 
     def clues(self) -> Iterable[frozenset[str]]:
         # A path alias such as `@db` need not name the folder, so any import is worth a look.
@@ -47,14 +61,12 @@ class Layers(Check):
         return [words_of(word) for word in (names[-1] if names else "", *keywords)]
 
     def find(self, source: Source, span: Span) -> Iterator[Hit]:
-        if matches(self.value, source.name):
+        if self.holds(source.name):
             return
-        target = re.sub(r"((/\*+)+|/|\.(py|[jt]sx?|rs|java|go))$", "", self.value)
-        if "/" in self.value.rstrip("/"):
-            target = "/" + target.removeprefix("./").lstrip("/")
         for item in source.imports:
             if span.meets(item.start, item.end) and any(
                 matches(target, re.sub(r"\.[cm]?[jt]sx?$", "", place))
                 for place in places_of(source, item)
+                for target in self._targets
             ):
                 yield Hit(item.start, item.end, item.module)

@@ -55,7 +55,7 @@ class Regexes(Check):
         except (re2.error, UnicodeError) as error:
             reason = error.args[0].decode() if isinstance(error.args[0], bytes) else error
             raise UserError(
-                f"The regular expression {value!r} is wrong: {reason}.",
+                f"The regular expression {value!r} is wrong: {str(reason).replace('(?m)', '')}.",
                 fix="Write it in RE2's syntax, which has no lookaround or backreferences.",
             ) from error
 
