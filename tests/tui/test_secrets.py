@@ -30,6 +30,17 @@ def test_a_value_can_be_typed_unseen_used_and_forgotten(start, user):
     shannon.command("nosecret host").wait_for("Forgot").command("alias").wait_for("None yet")
 
 
+def test_a_secret_that_must_not_be_spent_is_refused_under_any_name(start, user):
+    shannon = start(size=WIDE).command(f"alias host {VALUE}").wait_for("{{a:host}}")
+    shannon.command(f"secret {VALUE} --no-spend").wait_for("nothing was marked")
+    shannon.command(f"secret --no-spend {VALUE}").wait_for("and cannot use it")
+    shannon.command(f"secret {VALUE}").command("secrets").wait_for("added no-spend").type("q")
+    for number, word in enumerate((VALUE, "{{a:host}}"), 1):
+        shannon.send(f"!echo {word} > used{number}").wait_for(f"> used{number}  ")
+        shannon.wait_for("no call may use").wait_gone("running").command("new")
+    assert not list(user.project.glob("used*"))
+
+
 def test_a_locked_conversation_leaves_the_screen_and_the_disk(start, user):
     store_conversation(user, "diary", 1, lambda turn: VALUE)
     shannon = start("--resume", "diary", size=WIDE).wait_for(VALUE).send("quince preserve")

@@ -4,6 +4,8 @@ import subprocess
 import pytest
 
 from shannon.core.config import load_config
+from shannon.core.errors import UserError
+from shannon.vault import sealing
 from shannon.vault.masking import Masker
 from shannon.vault.places import key_file, vault_file
 from shannon.vault.secret import PLACEHOLDER
@@ -76,6 +78,18 @@ def test_a_new_value_keeps_the_placeholder_and_the_old_one_stays_masked():
     second = vault.add("another-value-43", "deploy")
     assert (second.placeholder, second.programs) == (first.placeholder, ("psql",))
     assert VALUE not in Masker(load_config()).mask(VALUE)
+
+
+def test_a_vault_from_before_no_spend_opens_and_the_mark_outlasts_a_new_value(tmp_path):
+    fields = {"label": "db.12ab", "value": VALUE, "origin": "added", "hosts": [], "programs": []}
+    path = tmp_path / "vault.json"
+    sealing.write_sealed(path, sealing.new_seal("keyfile"), json.dumps([fields]))
+    assert Vault(path).named("db").spendable
+    Vault(path).add(VALUE, "db", spendable=False)
+    Vault(path).add("another-value-43", "db")
+    assert [secret.spendable for secret in Vault(path).secrets()] == [False, False]
+    with pytest.raises(UserError, match="no-spend"):
+        Vault(path).bind("db", programs=["psql"])
 
 
 def test_processes_that_add_at_once_lose_nothing(user):

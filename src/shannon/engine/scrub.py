@@ -38,9 +38,11 @@ class ScrubReport:
         return " ".join(done + self.warnings)
 
 
-def mark_secret(value: str, name: str = UNNAMED) -> tuple[Secret, ScrubReport]:
+def mark_secret(
+    value: str, name: str = UNNAMED, *, spendable: bool = True
+) -> tuple[Secret, ScrubReport]:
     # Held first, so that nothing stored from now on has it.
-    secret = open_vault().add(value, name)
+    secret = open_vault().add(value, name, spendable=spendable)
     return secret, scrub(secret)
 
 

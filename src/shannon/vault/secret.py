@@ -23,6 +23,8 @@ class Secret:
     """What the detector took it for. Only the user sees this."""
     hosts: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()
+    spendable: bool = True
+    """False for a value that is only masked: no call is given it."""
 
     def __repr__(self) -> str:
         return self.placeholder

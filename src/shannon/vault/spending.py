@@ -86,7 +86,7 @@ def prepare_call(call: ToolCall, cwd: Path, config: Config) -> ReadyCall:
 
 
 def read_spending(call: ToolCall, cwd: Path, config: Config) -> Spending:
-    """Raises UserError for a placeholder that stands for nothing."""
+    """Raises UserError for a placeholder that stands for nothing, or must not be used."""
     placeholders = {
         found[0]: found
         for key, item in call.input.items()
@@ -113,6 +113,9 @@ def read_spending(call: ToolCall, cwd: Path, config: Config) -> Spending:
         elif secret is not None and text is not None:
             if is_note and secret.origin != "alias" and text not in in_file.values():
                 continue  # A note that mentions a secret must not be given its value.
+            if text not in in_file.values() and not vault.may_spend(secret.value):
+                problem = f"The user has marked {key} as a value that no call may use."
+                raise UserError(problem, fix="Do without it, or leave this step to the user.")
             values[key] = text
             if secret.origin != "alias" and text not in in_file.values():
                 secrets[secret.label] = secret

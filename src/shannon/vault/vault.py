@@ -91,8 +91,12 @@ class Vault:
     def reveal(self, text: str) -> str:
         return PLACEHOLDER.sub(lambda found: self.text_for(found) or found[0], text)
 
-    def add(self, value: str, name: str = UNNAMED) -> Secret:
-        """Hold `value`. A name in use keeps its placeholder and bindings, and takes the value."""
+    def may_spend(self, value: str) -> bool:
+        """By value, since an alias or a second name must not get round the mark."""
+        return all(secret.spendable for secret in self.secrets() if secret.value == value)
+
+    def add(self, value: str, name: str = UNNAMED, *, spendable: bool = True) -> Secret:
+        """Hold `value`. A name in use keeps its placeholder and limits, and takes the value."""
         name = _checked_name(name)
         _check_value(value)
         with self._changing() as held:
@@ -105,9 +109,11 @@ class Vault:
             if earlier and earlier.value != value:
                 # The old value may still work somewhere, so it stays masked.
                 old = Secret(self._new_label(UNNAMED, held), earlier.value, "found", f"old {name}")
-                held[old.label] = old
+                held[old.label] = replace(old, spendable=earlier.spendable)
             secret = earlier or Secret(self._new_label(name, held), value, "added")
-            held[secret.label] = secret = replace(secret, value=value, origin="added")
+            spendable = spendable and secret.spendable
+            secret = replace(secret, value=value, origin="added", spendable=spendable)
+            held[secret.label] = secret
         return secret
 
     def add_alias(self, name: str, value: str) -> Secret:
@@ -153,6 +159,10 @@ class Vault:
         hosts, programs = tuple(map(checked_host, hosts)), tuple(map(checked_program, programs))
         with self._changing() as held:
             secret = _choose(name, held)
+            if not secret.spendable and (hosts or programs):
+                raise UserError(
+                    "That secret is marked --no-spend.", fix="Remove it and add it again."
+                )
             origin = "added" if secret.origin == "found" else secret.origin
             held[secret.label] = replace(secret, hosts=hosts, programs=programs, origin=origin)
             return held[secret.label]

@@ -34,8 +34,11 @@ def command() -> None:
 @click.argument("name")
 @_host_option
 @_program_option
+@click.option("--no-spend", is_flag=True, help="Only mask it: refuse every call that would use it.")
 @json_option
-def add(name: str, hosts: tuple[str, ...], programs: tuple[str, ...], as_json: bool) -> None:
+def add(
+    name: str, hosts: tuple[str, ...], programs: tuple[str, ...], no_spend: bool, as_json: bool
+) -> None:
     """Keep a value from a hidden prompt or standard input, and print its placeholder.
 
     The value is scrubbed from what Shannon has stored. A name in use takes the new value.
@@ -43,7 +46,11 @@ def add(name: str, hosts: tuple[str, ...], programs: tuple[str, ...], as_json: b
     from shannon.engine.scrub import mark_secret
 
     hosts, programs = tuple(map(checked_host, hosts)), tuple(map(checked_program, programs))
-    secret, report = mark_secret(_read_hidden("Value"), name)
+    if no_spend and (hosts or programs):
+        raise UserError(
+            "--no-spend gives the value to nobody.", fix="Leave out --host and --program."
+        )
+    secret, report = mark_secret(_read_hidden("Value"), name, spendable=not no_spend)
     if hosts or programs:
         secret = open_vault().bind(secret.label, hosts, programs)
     if str(report):
@@ -162,12 +169,14 @@ def _show(secret: Secret, as_json: bool) -> None:
 
 
 def _as_json(secret: Secret) -> dict[str, object]:
-    fields = ("name", "placeholder", "origin", "kind", "hosts", "programs")
+    fields = ("name", "placeholder", "origin", "kind", "hosts", "programs", "spendable")
     return {name: getattr(secret, name) for name in fields}
 
 
 def _bindings(secret: Secret) -> str:
     if secret.origin == "alias":
         return "never asks"
+    if not secret.spendable:
+        return "is never used"
     bound = ", ".join((*secret.hosts, *secret.programs))
     return f"goes to {bound} without asking" if bound else "always asks"

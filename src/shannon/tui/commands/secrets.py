@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from shannon.core.errors import UserError
@@ -48,19 +49,23 @@ async def _keep(app: App, value: str, hold: Callable[[str], Secret]) -> None:
         for chat in app.chats:
             if chat.session and not chat.busy:
                 chat.load(chat.session)
-    app.say(f"The agent sees {secret.placeholder} instead. {report}".strip())
+    limit = "" if secret.spendable else ", and cannot use it"
+    app.say(f"The agent sees {secret.placeholder} instead{limit}. {report}".strip())
 
 
-@command("secret", usage="[value]", private=True)
+@command("secret", usage="[--no-spend] [value]", private=True)
 def mark(app: App, typed: Typed) -> None:
     """Mark a value that the agent may use but never read, and scrub it from what is stored. Bare,
-    type it unseen. Each use asks."""
+    type it unseen. Each use asks, or with --no-spend is refused."""
     from shannon.vault.vault import open_vault
 
-    if typed.argument.startswith("--no-spend"):
-        fix = "Leave it out: no command gets a secret unless you allow it."
-        raise UserError("There is no --no-spend, and nothing was marked.", fix=fix)
-    _with_value(app, typed.argument, open_vault().add)
+    flag, _, rest = typed.argument.partition(" ")
+    spendable = flag != "--no-spend"
+    if spendable and (flag.startswith("--no") or typed.argument.endswith(" --no-spend")):
+        fix = "Use :secret --no-spend VALUE, or :secret alone and then type the value."
+        raise UserError("That looks like a mistyped flag, so nothing was marked.", fix=fix)
+    value = typed.argument if spendable else rest.strip()
+    _with_value(app, value, partial(open_vault().add, spendable=spendable))
 
 
 @command("nosecret", usage="placeholder|value", complete=_labels, private=True)
@@ -97,6 +102,7 @@ def alias(app: App, typed: Typed) -> None:
                     " ".join((" ", secret.kind or secret.origin, *secret.hosts, *secret.programs)),
                     "ui.muted",
                 ),
+                ("" if secret.spendable else " no-spend", "ui.warning"),
                 wraps=False,
             )
             for secret in vault.secrets()
