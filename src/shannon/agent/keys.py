@@ -57,12 +57,6 @@ def save_key(backend: str, key: str) -> str:
     return shorten(path)
 
 
-def forget_key(backend: str) -> None:
-    with suppress(Exception):
-        _keyring().delete_password(_SERVICE, backend)
-    key_file(backend).unlink(missing_ok=True)
-
-
 def _from_environment(backend: str) -> str:
     return os.environ.get(VARIABLES.get(backend, ""), "").strip()
 
