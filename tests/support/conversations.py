@@ -14,13 +14,13 @@ def reply_of(turn):
     return "\n".join([f"## Answer {turn}", *prose, "```python", "def run(values):", *code, "```"])
 
 
-def store_conversation(user, name, turns, reply=reply_of):
+def store_conversation(user, name, turns, reply=reply_of, backend="stub", **ran_on):
     history = History(user.data / "history")
     session = history.create(find_project(user.project), user.project).id
     for turn in range(1, turns + 1):
-        with history.start_turn(session, f"question {turn}", backend="stub") as writer:
+        with history.start_turn(session, f"question {turn}", backend=backend, **ran_on) as writer:
             writer.add(assistant(reply(turn)))
-            writer.finish("end_turn")
+            writer.finish("end_turn", state={"ran": True} if ran_on else None)
     history.rename(session, name)
     history.close()
     return session

@@ -62,6 +62,33 @@ def test_files_are_sourced_in_order_exported_and_saved(start, user):
     shannon.command("trust").type("y").command("set scrolloff?").wait_for("scrolloff = 1")
 
 
+def test_each_kind_of_pane_can_have_its_own_status_format(start):
+    config = "tui.pane_status = { transcript = 'reading $position', graph = '$oops' }"
+    shannon = start(size=WIDE, config=config, ready="tui.pane_status.graph")
+    shannon.type("<C-w>k").wait_for("reading 1:1").command("graph").wait_for("━ graph", "ctx ")
+    shannon.command("set pane_status.page=$pane!").command("ls").wait_for("buffers!")
+
+
+def test_a_wrong_backend_in_a_file_is_named_and_as_a_flag_ends_the_run(start):
+    shannon = start(size=WIDE, config='agent.backend = "antropic"', ready="config.toml:3")
+    shannon.send("hello").wait_for("You said: hello")
+    shannon.command("set agent.backend=opnai").wait_for("There is no backend 'opnai'")
+    assert start("--backend", "nope", ready="no backend 'nope'").wait_for_exit() != 0
+
+
+def test_setting_the_effort_keeps_the_backend_of_the_flag(start):
+    shannon = start("--backend", "stub", size=WIDE, config='agent.backend = "anthropic"')
+    shannon.command("set agent.effort=high").command("model").wait_for("b1 uses stub, effort high")
+    shannon.command("new").command("model").wait_for("b2 uses stub, effort high")
+
+
+def test_a_mapping_of_this_run_can_be_taken_back(start):
+    shannon = start(size=WIDE, config='keymap.normal = { Q = "x" }')
+    shannon.command("imap a b").command("iunmap a").type("iaaa<Esc>").wait_for("❯ aaa")
+    shannon.command("iunmap a").wait_for("a is not mapped")
+    shannon.command("nunmap Q").wait_for("A config file maps Q")
+
+
 def test_the_config_is_edited_outside_and_checked(start):
     shannon = start(size=WIDE, env={"EDITOR": "echo 'tui.theme = \"nord\"\ntui.oops = 1' >>"})
     shannon.command("config edit").wait_for("config.toml:4").command("colo").wait_for("is nord")

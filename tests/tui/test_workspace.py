@@ -35,6 +35,42 @@ def test_a_hidden_conversation_runs_on_and_says_when_it_is_done(start):
     shannon.command("b 2").wait_for("There is no buffer b2")
 
 
+def test_a_resumed_conversation_keeps_its_model_unless_another_is_given(start, user):
+    store_conversation(user, "old", 2, backend="openai", model="qwen", effort="low")
+    shannon = start("--resume", "old", size=WIDE).command("model")
+    shannon.wait_for("b1 uses openai/qwen, effort low").command("model llama").command("rewind")
+    shannon.wait_gone("Point 2.").command("model").wait_for("b1 uses openai/llama")
+    shannon.command("set agent.effort=max").command("model").wait_for("openai/llama, effort max")
+    shannon.command("new").command("model").wait_for("b2 uses openai/llama").close()
+    for flags, said in (
+        (("--effort", "high"), "openai/qwen, effort high"),
+        (("--model", "phi"), "openai/phi, effort low"),
+        (("--backend", "stub"), "uses stub"),
+    ):
+        start("--resume", "old", *flags, size=WIDE).command("model").wait_for(said).close()
+
+
+def test_vims_commands_for_windows_buffers_and_tabs(start):
+    shannon = start(size=WIDE).command("vert new").wait_for("prompt → b2")
+    shannon.command("wincmd k").command("vertical resize 30")
+    shannon.wait_until(lambda: shannon.lines[0].find("│") == 30)
+    shannon.command("wincmd 5>").wait_until(lambda: shannon.lines[0].find("│") == 35)
+    shannon.command("resize 10").wait_until(lambda: "prompt → b2" in shannon.lines[11])
+    for line, said in (
+        ("resize tall", "tall is not a size"),
+        ("wincmd ?", "There is no <C-w>?"),
+        ("vertical set", ":set opens no pane"),
+        ("!ls", ":tool runs a shell command"),
+        ("bfirst", "prompt → b1"),
+        ("blast", "prompt → b2"),
+        ("tabnew", "prompt → b3"),
+        ("tabfirst", "prompt → b2"),
+        ("tablast", "prompt → b3"),
+        ("vert help folds", "1 help: transcript"),
+    ):
+        shannon.command(line).wait_for(said)
+
+
 def test_two_panes_on_one_conversation_keep_their_own_places(start, user):
     store_conversation(user, "both", 3)
     shannon = start("--resume", "both", size=WIDE).type("<C-w>k<C-w>vgg")

@@ -6,7 +6,6 @@ import asyncio
 import os
 import signal
 import sqlite3
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
@@ -23,6 +22,7 @@ from shannon.editor.shared import Shared
 from shannon.tui.alerts import Alerts, alert_problems
 from shannon.tui.asks import Asks
 from shannon.tui.chat import Chat
+from shannon.tui.choices import PARTS, Choices
 from shannon.tui.input import Router
 from shannon.tui.keymap import Keymap
 from shannon.tui.plugins import add_commands, add_themes
@@ -30,7 +30,7 @@ from shannon.tui.registry import Work, is_private, load_tables, read_command
 from shannon.tui.saved import Saved
 from shannon.tui.screen import Screen
 from shannon.tui.settings import Settings, located, merged
-from shannon.tui.status import read_format
+from shannon.tui.status import FORMAT_OPTIONS, read_format
 from shannon.tui.terminal.device import Terminal
 from shannon.tui.text.cells import Piece
 from shannon.tui.text.code import LEXERS
@@ -39,7 +39,6 @@ from shannon.tui.theme import Theme, colour_depth, load_theme
 from shannon.tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from shannon.agent.choice import Choice
     from shannon.agent.harness import Harness
 
 News = Literal["asking", "done", "failed"]
@@ -49,8 +48,7 @@ _SPINNER_SECONDS = 0.1
 
 class App(Workspace):
     harness: Harness
-    choice: Choice
-    """For new conversations. Both exist once `ready`, which is always so inside an action."""
+    """It exists once `ready`, which is always so inside an action."""
 
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
@@ -58,7 +56,7 @@ class App(Workspace):
         self.project = find_project(self.cwd)
         self.options: dict[str, object] = {}
         """What `settings` comes to, shared with the agent."""
-        self.settings = Settings()
+        self.settings, self.choices = Settings(), Choices(self)
         self.rules: list[str] = []
         """Gate rules for this run, shared by all conversations."""
         self.ready = self.stopping = False
@@ -111,12 +109,16 @@ class App(Workspace):
             set_user_option(key, None if value == all_options()[key].default else value)
         self.settings.set(key, value)
         self.reconfigure()
-        if key in ("agent.backend", "agent.model", "agent.effort"):
-            self.choice = self.aimed.agent.choice = self.harness.choose()
+        if key in PARTS:
+            self.choices.take_up(key)
 
     def _checks(self) -> dict[str, Callable[[str], object]]:
         """For options whose text has a meaning that its type does not check."""
-        return {"tui.theme": self.theme_named, "tui.status": read_format}
+        return {
+            "agent.backend": self.choices.check_backend,
+            "tui.theme": self.theme_named,
+            **dict.fromkeys(FORMAT_OPTIONS, read_format),
+        }
 
     def problems(self) -> list[str]:
         """Every mistake in the configuration, with its place."""
@@ -268,44 +270,3 @@ class App(Workspace):
         if isinstance(error := context.get("exception"), Exception):
             self.report(error)
             self.redraw()
-
-
-def run(
-    *,
-    backend: str | None = None,
-    model: str | None = None,
-    effort: str | None = None,
-    resume: str | None = None,
-    continue_last: bool = False,
-    then: Callable[[App], Work] | None = None,
-) -> int:
-    """`resume=""` opens the graph. `then` runs before any key, for the tutor and for setup."""
-
-    def begin(app: App) -> Work:
-        app.choice = app.harness.choose(backend=backend, model=model, effort=effort)
-        wanted = app.config.text("tui.resume")
-        app.say_problems()
-        if resume:
-            session = app.harness.store.find(resume, app.project)
-            app.attempt(lambda: app.run_command(f"open {session.id}"))
-        elif resume is not None:
-            app.attempt(lambda: app.run_command("graph"))
-        elif continue_last or wanted == "last":
-            if latest := app.harness.store.latest(app.project):
-                app.attempt(lambda: app.show_chat(app.chat_for(latest.id)))
-        elif wanted == "layout" and app.saved.layout:
-            app.attempt(lambda: app.run_command("restore"))
-        if app.harness.notices and app.aimed.transcript.blocks:
-            app.say("\n".join(app.harness.notices), "ui.warning")
-        return then(app) if then else None
-
-    terminal = Terminal()
-    # Threads load modules and write history. Each must let a key through within a millisecond.
-    sys.setswitchinterval(0.0005)
-    app = App(terminal)
-    terminal.take()
-    try:
-        asyncio.run(app.main(begin))
-    finally:
-        terminal.give_back()
-    return 0

@@ -49,7 +49,7 @@ class Chat:
     @cached_property
     def agent(self) -> Conversation:
         """Made at first use, since the first frame comes before the harness is loaded."""
-        agent = self.app.harness.conversation(choice=self.app.choice)
+        agent = self.app.harness.conversation(choice=self.app.choices.for_new)
         self.adopt(agent)
         return agent
 
@@ -106,6 +106,7 @@ class Chat:
 
     def check_out(self, session: Stored, turn: Turn) -> None:
         self._show(session.id, turn.id)
+        self.agent.choice = self.app.choices.for_stored(session.id)
         self.checkout, self.title = (
             (session.id, turn.id),
             f"from turn {turn.number} of {session.label}",

@@ -152,6 +152,7 @@ def read_command(line: str) -> tuple[Command, Typed]:
 
         nearest = get_close_matches(name, COMMANDS, n=1)
         hint = f"Did you mean :{COMMANDS[nearest[0]].name}?" if nearest else "<Tab> lists them."
+        hint = ":tool runs a shell command." if typed.bang and not name else hint
         raise UserError(f"There is no command :{name or line.strip()}.", fix=hint)
     usage = f"Use :{found.name}{'[!]' * found.bang} {found.usage}".rstrip() + "."
     if typed.bang and not found.bang:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from shannon.tui.chat import Chat
 
 _MODE_ROLES = {"INSERT": "ui.mode.insert", "REPLACE": "ui.mode.replace"}
+_PANE_OPTIONS = {
+    kind: f"tui.pane_status.{kind}"
+    for kind in ("prompt", "transcript", "decision", "graph", "page")
+}
+FORMAT_OPTIONS = ("tui.status", *_PANE_OPTIONS.values())
 
 
 class Field(NamedTuple):
@@ -28,10 +34,7 @@ class Field(NamedTuple):
 
 def status_row(app: App, width: int) -> tuple[list[Piece], bool]:
     """The row, and whether the current message found room in it, in place of `$alerts`."""
-    try:
-        parts = read_format(app.config.text("tui.status"))
-    except UserError:
-        parts = read_format(str(all_options()["tui.status"].default))
+    parts = _format_in_use(app)
 
     @cache
     def lookup(name: str) -> list[Piece]:
@@ -43,7 +46,7 @@ def status_row(app: App, width: int) -> tuple[list[Piece], bool]:
     if app.message and "\n" not in app.message[0] and template.Value("alerts") in parts:
         place = parts.index(template.Value("alerts"))
         fits = pieces_width(_joined([*rendered[:place], [app.message]])) < width
-        rendered[place] = [app.message] if fits else rendered[place]
+        rendered[place] = [app.message, (" ", "")] if fits else rendered[place]
     for index, part in reversed(list(enumerate(parts))):
         if pieces_width(_joined(rendered)) <= width:
             break
@@ -54,7 +57,16 @@ def status_row(app: App, width: int) -> tuple[list[Piece], bool]:
     return spread(_joined(rendered[:middle]), _joined(rendered[middle:]), width), fits
 
 
-@lru_cache(maxsize=4)
+def _format_in_use(app: App) -> tuple[template.Part, ...]:
+    """The focused pane's own, else the common one. One with a mistake is passed over."""
+    for key in (_PANE_OPTIONS.get(app.focused.kind, _PANE_OPTIONS["page"]), "tui.status"):
+        with suppress(UserError):
+            if (text := app.config.text(key)) or key == "tui.status":
+                return read_format(text)
+    return read_format(str(all_options()["tui.status"].default))
+
+
+@lru_cache(maxsize=16)
 def read_format(text: str) -> tuple[template.Part, ...]:
     return template.parse(text, FIELDS)
 

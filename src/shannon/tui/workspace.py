@@ -44,6 +44,7 @@ class Workspace:
         )
         chat = next((c for c in unused if len(self.chats) == 1), None) or self.new_chat()
         chat.load(session)
+        chat.agent.choice = self._app.choices.for_stored(session)
         return chat
 
     def find_chat(self, reference: str) -> Chat:

@@ -91,7 +91,7 @@ def command(prompt: str | None, as_json: bool, **options: Any) -> None:
         misplaced = [options.pop(name) for name in _PRINT_ONLY]
         if any(misplaced):
             raise click.UsageError("A prompt and its options need -p.")
-        from shannon.tui.app import run
+        from shannon.tui.launch import run
 
         sys.exit(run(**options))
     if options["resume"] == "":

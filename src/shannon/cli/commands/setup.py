@@ -11,7 +11,7 @@ from shannon.core.errors import UserError
 @click.command("setup")
 def command() -> None:
     """Choose a backend, check that it answers, keep its key, and wire up Claude Code."""
-    from shannon.tui.app import run
+    from shannon.tui.launch import run
 
     if not (os.isatty(0) and os.isatty(1)):
         raise UserError(

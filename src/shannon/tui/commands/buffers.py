@@ -132,6 +132,24 @@ def previous_buffer(app: App, typed: Typed) -> None:
     app.show_chat(app.chats[app.chats.index(app.aimed) - 1])
 
 
+@command("bf[irst]")
+def first_buffer(app: App, typed: Typed) -> None:
+    """Show the first buffer."""
+    app.show_chat(app.chats[0])
+
+
+@command("bl[ast]")
+def last_buffer(app: App, typed: Typed) -> None:
+    """Show the last buffer."""
+    app.show_chat(app.chats[-1])
+
+
+@command("pwd")
+def working_folder(app: App, typed: Typed) -> None:
+    """Show the folder that the conversation works in."""
+    app.say(shorten(app.aimed.agent.cwd))
+
+
 @command("bd[elete]", usage="[buffer]", bang=True, complete=buffer_names)
 def delete_buffer(app: App, typed: Typed) -> None:
     """Drop a buffer from the list. Its history stays. ! interrupts it if it is running."""

@@ -44,6 +44,36 @@ def map_visual(app: App, typed: Typed) -> None:
     _map(app, "visual", typed)
 
 
+def _unmap(app: App, mode: str, typed: Typed) -> None:
+    option, keys = f"keymap.{mode}", typed.argument
+    if keys not in app.config.table(option):
+        raise UserError(f"{keys} is not mapped.", fix=f":keymap {mode} lists what is.")
+    earlier = merged(app.settings.layers()).get(option, {})
+    assert isinstance(earlier, dict)
+    app.set_option(option, {left: right for left, right in earlier.items() if left != keys})
+    if keys in app.config.table(option):
+        raise UserError(f"A config file maps {keys}.", fix="Take it out with :config edit.")
+    app.say(f"{keys} is no longer mapped.")
+
+
+@command("nun[map]", usage="keys")
+def unmap_normal(app: App, typed: Typed) -> None:
+    """Take back an :nmap."""
+    _unmap(app, "normal", typed)
+
+
+@command("iu[nmap]", usage="keys")
+def unmap_insert(app: App, typed: Typed) -> None:
+    """Take back an :imap."""
+    _unmap(app, "insert", typed)
+
+
+@command("vu[nmap]", usage="keys")
+def unmap_visual(app: App, typed: Typed) -> None:
+    """Take back a :vmap."""
+    _unmap(app, "visual", typed)
+
+
 @command("keymap", "km", usage="[mode]", complete=lambda app, _: MODES, view=True)
 def show_keymap(app: App, typed: Typed) -> None:
     """Show your mappings in the config file's syntax, and under them the harness's own keys."""

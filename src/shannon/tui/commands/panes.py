@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from shannon.core.errors import UserError
+from shannon.editor.notation import parse_keys
 from shannon.tui.commands.quitting import close_focused, give_up_drafts
-from shannon.tui.registry import VIEWS, Pressed, Typed, Work, command, key
+from shannon.tui.registry import KEYS, VIEWS, Pressed, Typed, Work, command, key, read_command
 from shannon.tui.views.prompt import PromptView
 from shannon.tui.views.scrolling import Scroller
 from shannon.tui.views.transcript import TranscriptView
@@ -103,6 +105,45 @@ def only(app: App, typed: Typed) -> None:
     give_up_drafts(app, others, force=typed.bang)
     for pane in others:
         app.close_pane(pane)
+
+
+@command("winc[md]", usage="key")
+def window_command(app: App, typed: Typed) -> Work:
+    """As <C-w> and that key, which a count may precede: `:wincmd l`, `:wincmd 5+`."""
+    count, keys = re.findall(r"(\d{0,5})\s*(.*)", typed.argument)[0]
+    binding = KEYS["", "n"].get(("<C-w>", *parse_keys(keys)))
+    if binding is None:
+        raise UserError(f"There is no <C-w>{keys}.", fix="See :help windows.")
+    return binding.run(app, Pressed(f"<C-w>{keys}", int(count) if count else None))
+
+
+def _resize(app: App, argument: str, signs: str) -> None:
+    """`signs` are the keys that grow, shrink and set."""
+    size = re.fullmatch(r"([+-]?)([1-9]\d{0,4})|", argument)
+    if size is None:
+        raise UserError(f"{argument} is not a size.", fix="Give N, +N or -N.")
+    sign = {"+": signs[0], "-": signs[1]}.get(size[1], signs[2])
+    resize_pane(app, Pressed(f"<C-w>{sign}", int(size[2]) if size[2] else None))
+
+
+@command("res[ize]", usage="[N|+N|-N]")
+def resize(app: App, typed: Typed) -> None:
+    """Set or change the pane's height. Bare, make it as tall as can be."""
+    _resize(app, typed.argument, "+-_")
+
+
+@command("vert[ical]", usage="command")
+def vertical(app: App, typed: Typed) -> Work:
+    """Run :split, :new, :fork or a view such as :help side by side, or :resize on the width."""
+    found, inner = read_command(typed.argument)
+    if found.name == "resize":
+        _resize(app, inner.argument, "><|")
+        return None
+    if found.name in ("split", "new", "fork"):
+        return app.run_command(f"v{found.name}{'!' * inner.bang} {inner.argument}")
+    if found.name in VIEWS:
+        return open_split(app, f"{found.name} {inner.argument}", beside=True)
+    raise UserError(f":{found.name} opens no pane.", fix="See :help :vertical.")
 
 
 @key(*_with_control("sv"), "<C-w>S")

@@ -37,7 +37,7 @@ def _send(app: App, chats: Sequence[Chat]) -> None:
 def submit(app: App, pressed: Pressed) -> Work:
     """Send the draft to the aimed conversation, or to the marked panes. A busy one queues it."""
     draft = app.prompt.draft.strip()
-    if re.match(r"/child\b", draft):
+    if re.match(r"/child(\s|$)", draft):
         return app.run_command(_take_draft(app).strip()[1:])
     if draft and app.marked_chats():
         send_to_many(app, Typed())

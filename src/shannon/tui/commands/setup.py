@@ -32,7 +32,7 @@ class Setup:
     def rows(self) -> list[Line | Item]:
         from shannon.agent.keys import has_key
 
-        config, current = self.app.config, self.app.choice.backend
+        config, current = self.app.config, self.app.choices.for_new.backend
         found = shutil.which(config.text("agent.claude_program"))
         choices: dict[str, tuple[str, str, Callable[[], Work]]] = {
             "anthropic": (

@@ -99,6 +99,18 @@ def previous_tab(app: App, typed: Typed) -> None:
     _step(app, -(_index(app, typed.argument) if typed.argument else 1))
 
 
+@command("tabfir[st]")
+def first_tab(app: App, typed: Typed) -> None:
+    """Go to the first tab."""
+    app.tab = app.tabs[0]
+
+
+@command("tabl[ast]")
+def last_tab(app: App, typed: Typed) -> None:
+    """Go to the last tab."""
+    app.tab = app.tabs[-1]
+
+
 @key("gt", "gT")
 def switch_tab(app: App, pressed: Pressed) -> None:
     """Go to the next tab, or the one with the count's number; or go back."""

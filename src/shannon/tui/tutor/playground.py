@@ -8,7 +8,8 @@ from contextlib import chdir, suppress
 from pathlib import Path
 
 from shannon.core.errors import UserError
-from shannon.tui.app import App, run
+from shannon.tui.app import App
+from shannon.tui.launch import run
 from shannon.tui.tutor.course import Course
 from shannon.tui.tutor.lessons import LESSONS
 
