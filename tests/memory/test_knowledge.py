@@ -121,3 +121,16 @@ def test_usage_counts_what_was_shown_and_read(user):
     rows = {row["id"]: row for row in user.json("memory", "usage")}
     assert (rows["drain"]["briefed"], rows["drain"]["read"]) == (1, 1)
     assert rows["unused"]["last"] == 0
+
+
+def test_updates_take_markdown_marks_loose_words_and_standard_input(user):
+    user.run("knowledge", "page", "## Build", "- make test")
+    user.run("knowledge", "page", "Build", "make test")
+    user.run("knowledge", "log", "fixed", "it")
+    user.run("knowledge", "learn", "--force loses work")
+    user.run("knowledge", "status", "-", stdin="In review\n")
+    shown = user.json("knowledge", "show")
+    assert shown["page"] == "# project\n\n## Build\n- make test\n"
+    assert shown["log"].endswith("| fixed it\n")
+    assert shown["learnings"].endswith("** --force loses work\n")
+    assert "In review" in shown["active"]

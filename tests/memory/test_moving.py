@@ -143,3 +143,17 @@ def test_a_snarc_export(user):
 def test_anything_else_is_refused_with_a_reason(user, content):
     done = user.run("import", user.write("~/out/thing", content), check=False)
     assert (done.returncode, "Give " in done.stderr) == (1, True)
+
+
+def test_an_export_replaces_only_an_earlier_export(user):
+    for name in ("out.md", "out.json") * 2:
+        user.run("export", name)
+    notes = user.write("NOTES.md", "Mine.\n")
+    assert user.run("export", notes, check=False).returncode == 1
+    assert notes.read_text() == "Mine.\n"
+
+
+def test_a_file_that_another_command_reads_is_pointed_there(user):
+    for name, command in (("a.jsonl", "backfill"), ("project_memory.json", "decisions import")):
+        file = user.write(name, '{"sessionId": "1"}\n')
+        assert command in user.run("import", file, check=False).stderr

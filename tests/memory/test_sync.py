@@ -206,3 +206,25 @@ def test_settings_travel_only_by_choice(machine):
         assert "terraform destroy" in rules
         assert "kubectl delete" in rules
     assert "terraform destroy" not in other.run("rules").stdout
+
+
+def test_a_wrong_address_leaves_the_working_remote_in_place(machine, remote):
+    laptop = machine("laptop")
+    for address, said in ((".", "working copy"), ("nonesuch", "Nothing was changed")):
+        assert said in laptop.run("sync", "--remote", address, check=False).stderr
+    assert "cannot be reached" not in laptop.run("doctor", check=False).stdout
+    assert not laptop.git("for-each-ref")
+    laptop.run("remember", "Tabs.")
+    assert laptop.json("sync")["sent"] == 1
+
+
+def test_a_remote_with_a_readme_on_master_keeps_it(user, remote, machine):
+    user.write("README.md", "My notes.\n")
+    user.git("add", ".")
+    user.git("commit", "-m", "Start")
+    user.git("push", remote, "main:master")
+    user.run("remember", "--global", "Tabs.")
+    user.configure(BY_HAND)
+    user.run("sync", "--remote", remote)
+    assert "Tabs." in briefing(machine("laptop"))
+    assert user.git("rev-parse", "master", cwd=remote) == user.git("rev-parse", "main")

@@ -7,6 +7,7 @@ from shannon.core.config import load_config
 from shannon.core.paths import claude_project_dir
 from shannon.core.project import find_project
 from shannon.notes.store import NoteStore
+from tests.support.user import reason_of
 
 
 def texts(user, *options):
@@ -109,3 +110,44 @@ def test_a_running_store_sees_a_file_changed_in_place(user, notes):
     files[1].write_text("New.")
     time.sleep(0.6)
     assert current().find("n1").text == "New."
+
+
+def test_a_sentence_may_start_with_a_dash_but_a_mistyped_option_is_refused(user):
+    kept = user.json("remember", "--drain-first is needed", "--description", "- a recipe", "--pin")
+    assert (kept["text"], kept["pinned"]) == ("- a recipe\n--drain-first is needed", True)
+    assert user.run("remember", "--globl", "Tabs.", check=False).returncode == 2
+
+
+def test_the_same_text_again_takes_a_pin_and_more_triggers(user):
+    user.run("remember", "Ask first.", "--when", "git push")
+    again = ("remember", "Ask first.", "--pin", "--when", "npm publish")
+    assert user.run(*again).stdout.startswith("Updated")
+    assert user.run(*again).stdout.startswith("Already")
+    note = user.json("memory", "show", "ask-first")
+    assert (note["pinned"], note["when"]) == (True, ["git push", "npm publish"])
+
+
+def test_a_piped_note_file_keeps_its_header(user):
+    file = "---\r\nname: indent\r\npinned: true\r\ntype: user\r\n---\r\nTabs.\r\n"
+    note = user.json("remember", "--type", "rule", stdin=file)
+    assert [note[key] for key in ("id", "text", "pinned", "type")] == [
+        "indent",
+        "Tabs.",
+        True,
+        "rule",
+    ]
+
+
+def test_wrong_usage_says_what_to_do(user):
+    assert "--when" in user.run("remember", "--hold", "Tabs.").stderr
+    assert "--text" in user.run("memory", "edit", "tabs", check=False).stderr
+    assert "config set" in user.run("config", "edit", check=False).stderr
+    assert "shannon memory forget" in user.run("forget", "tabs", check=False).stderr
+
+
+def test_a_new_note_is_held_for_a_twin_of_the_users_but_not_for_a_seed(user):
+    text = "Run the tests with make check, not pytest."  # A seed has this as its example.
+    call = {"tool_name": "mcp__shannon__remember", "tool_input": {"text": text}}
+    assert user.hook("PreToolUse", **call) == {}
+    user.run("remember", "Run tests with make check, never pytest directly.")
+    assert "run-tests-with" in reason_of(user.hook("PreToolUse", **call))

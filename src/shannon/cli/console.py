@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,20 @@ Record = dict[str, Any]
 Value = TypeVar("Value")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class ProseCommand(click.Command):
+    """A quoted sentence is text even if it starts with a dash, as "--force is banned" does."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # No argument can hold a NUL, so it hides the dash from the parser and is safe to remove.
+        rest = super().parse_args(ctx, [re.sub(r"^(?=-[^=\s]*\s)", "\0", word) for word in args])
+        for name, value in ctx.params.items():
+            if isinstance(value, str):
+                ctx.params[name] = value.lstrip("\0")
+            elif isinstance(value, tuple):
+                ctx.params[name] = tuple(word.lstrip("\0") for word in value)
+        return rest
 
 
 def say(text: str = "", **style: Any) -> None:
@@ -102,6 +117,12 @@ def _parse_record(line: str) -> Record:
     if not isinstance(record, dict):
         raise UserError("Not a JSON object.", fix="Write one JSON object a line.")
     return record
+
+
+def require_editor(instead: str) -> None:
+    """Without a terminal the default editor would wait for ever, as in an agent's shell."""
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise UserError("There is no terminal to edit in.", fix=instead)
 
 
 def edit_file(path: Path) -> None:

@@ -15,6 +15,12 @@ from shannon.core.errors import UserError
 
 _COMMANDS = Path(__file__).parent / "commands"
 _HARNESS = "chat"
+_MEANT = {
+    **{verb: f"memory {verb}" for verb in ("add", "edit", "forget", "list", "pin", "show")},
+    "notes": "memory list",
+    "search": "recall",
+    "status": "doctor",
+}
 _WITHOUT_PLUGINS = (
     "completion",
     "daemon",
@@ -51,6 +57,7 @@ class Commands(click.Group):
             from difflib import get_close_matches
 
             nearest = get_close_matches(args[0], self.list_commands(ctx), n=1)
+            nearest = [_MEANT[args[0]]] if args[0] in _MEANT else nearest
             hint = f"Did you mean `shannon {nearest[0]}`?" if nearest else "Prompts go after -p."
             ctx.fail(f"There is no command {args[0]!r}. {hint}")
         return super().resolve_command(ctx, args)

@@ -27,5 +27,6 @@ def report_kept(kept: Kept, as_json: bool) -> None:
         say_json(note_json(kept.note) | {"new": kept.new})
         return
     reach = "every project" if kept.note.scope == "global" else "this project"
-    say(f"{'Kept' if kept.new else 'Already kept'} for {reach}: {kept.note.id}")
+    done = "Kept" if kept.new else "Updated" if kept.changed else "Already kept"
+    say(f"{done} for {reach}: {kept.note.id}")
     say(shorten(kept.note.path), dim=True)

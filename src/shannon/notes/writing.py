@@ -48,6 +48,8 @@ class Kept:
     new: bool
     """False when the same text was there already."""
     redacted: bool
+    changed: bool = False
+    """The text was there, and its header took new settings."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,7 @@ def keep_note(
     """
     _check_size(draft.text)
     body = redact(draft.text.replace("\r\n", "\n").strip())
-    header = {k: redact(v) if isinstance(v, str) else v for k, v in draft.header.items()}
+    header = {key: _redacted(value) for key, value in draft.header.items()}
     wanted = redact(draft.id) or name_for(body)
     folder = project_notes_dir(project.key) if project else global_notes_dir()
     with knowledge_lock() if in_bulk else changing(f"Keep {wanted}"):
@@ -75,7 +77,7 @@ def keep_note(
             path = folder / f"{file_stem(note_id)}.md"
             present = read_note(path, "project" if project else "global") if path.exists() else None
             if present and present.body == body and not replace:
-                return Kept(present, new=False, redacted=False)
+                return _kept_again(present, header)
             if present and replace:
                 _set_by(path)
                 header = {**present.header, **{key: v for key, v in header.items() if v}}
@@ -86,6 +88,27 @@ def keep_note(
             break
     note = read_note(path, "project" if project else "global")
     return Kept(note, new=True, redacted=body != draft.text.replace("\r\n", "\n").strip())
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    return redact(value) if isinstance(value, str) else value
+
+
+def _kept_again(present: Note, header: Mapping[str, object]) -> Kept:
+    """The same text may come with a pin or a trigger that it lacked."""
+    asked = {key: value for key, value in header.items() if value and key not in ("at", "id")}
+    if isinstance(triggers := asked.get("when"), list):
+        asked["when"] = list(dict.fromkeys([*present.when, *triggers]))
+    old, body, _ = split_header(read_text(present.path))
+    text = render_note({**old, **asked}, body)
+    if present.problem or not asked or split_header(text)[0] == old:
+        return Kept(present, new=False, redacted=False)
+    write_atomic(present.path, text)
+    return Kept(read_note(present.path, present.scope), new=False, redacted=False, changed=True)
 
 
 def editable_path(note: Note) -> Path:

@@ -4,7 +4,15 @@ import json
 
 import click
 
-from shannon.cli.console import edit_file, json_option, say, say_json, say_table, warn
+from shannon.cli.console import (
+    edit_file,
+    json_option,
+    require_editor,
+    say,
+    say_json,
+    say_table,
+    warn,
+)
 from shannon.core.config import VERSION, load_config, set_user_option, user_config_file
 from shannon.core.files import write_atomic
 from shannon.core.options import all_options, find_option
@@ -70,6 +78,7 @@ def unset(key: str) -> None:
 @command.command()
 def edit() -> None:
     """Open your config file in $VISUAL or $EDITOR, and check it afterwards."""
+    require_editor("Use `shannon config set`.")
     if not user_config_file().exists():
         write_atomic(user_config_file(), f"version = {VERSION}\n")
     edit_file(user_config_file())

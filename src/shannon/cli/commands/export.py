@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from shannon.cli.console import say
+from shannon.core.errors import UserError
 from shannon.core.files import write_atomic
 from shannon.core.text import count
 from shannon.memory.moving import bundle
@@ -24,6 +25,10 @@ def command(file: Path | None, as_json: bool | None, settings: bool) -> None:
     files = bundle.gather(settings=settings)
     text = bundle.as_json(files) if as_json else bundle.as_markdown(files)
     if file is not None and str(file) != "-":
+        if file.is_file() and not bundle.is_replaceable(file):
+            raise UserError(
+                f"{file} exists, and is not an earlier export.", fix="Name another file."
+            )
         write_atomic(file, text)
         say(f"Wrote {count(len(files), 'file')} to {file}")
     elif sys.stdout.isatty():

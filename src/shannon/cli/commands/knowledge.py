@@ -4,13 +4,18 @@ from pathlib import Path
 
 import click
 
-from shannon.cli.console import json_option, read_stdin, say, say_json, warn
+from shannon.cli.console import ProseCommand, json_option, read_stdin, say, say_json, warn
 from shannon.core.config import load_config
 from shannon.core.paths import shorten
 from shannon.core.project import find_project
 from shannon.memory.knowledge import pages
 
 command = click.Group("knowledge", help=__doc__)
+command.command_class = ProseCommand
+
+
+def _joined(words: tuple[str, ...]) -> str:
+    return read_stdin() if words == ("-",) else " ".join(words)
 
 
 def _done(path: Path) -> None:
@@ -21,26 +26,26 @@ def _done(path: Path) -> None:
 
 
 @command.command()
-@click.argument("text")
-def log(text: str) -> None:
+@click.argument("text", nargs=-1, required=True)
+def log(text: tuple[str, ...]) -> None:
     """Add an outcome to the work log."""
     project = find_project()
-    _done(pages.add_to_log(project, text, load_config(project)))
+    _done(pages.add_to_log(project, _joined(text), load_config(project)))
 
 
 @command.command()
-@click.argument("text")
+@click.argument("text", nargs=-1, required=True)
 @click.option("--topic", default="General", help="The heading that it goes under.")
-def learn(text: str, topic: str) -> None:
+def learn(text: tuple[str, ...], topic: str) -> None:
     """Add a lesson that holds across projects."""
-    _done(pages.add_learning(text, topic))
+    _done(pages.add_learning(_joined(text), topic))
 
 
 @command.command()
-@click.argument("text")
-def status(text: str) -> None:
+@click.argument("text", nargs=-1, required=True)
+def status(text: tuple[str, ...]) -> None:
     """Say where this project stands, in the active context."""
-    _done(pages.set_status(find_project(), text))
+    _done(pages.set_status(find_project(), _joined(text)))
 
 
 @command.command(context_settings={"ignore_unknown_options": True})

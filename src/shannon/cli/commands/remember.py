@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 
 import click
 
-from shannon.cli.console import json_option, read_stdin
+from shannon.cli.console import ProseCommand, json_option, read_stdin, warn
 from shannon.cli.notes import report_kept
 from shannon.core.project import find_project
+from shannon.notes.format import split_header
 from shannon.notes.writing import Draft, keep_note
 
 
@@ -61,8 +62,23 @@ def remember(
         "hold": hold,
         "at": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    draft = Draft(read_stdin() if piped else " ".join(text), note_id, header)
-    report_kept(keep_note(draft, None if everywhere else find_project(), replace=replace), as_json)
+    draft = _with_own_header(Draft(read_stdin() if piped else " ".join(text), note_id, header))
+    kept = keep_note(draft, None if everywhere else find_project(), replace=replace)
+    report_kept(kept, as_json)
+    if hold and not kept.note.when:
+        warn("--hold has no action to stop. Name one with --when.")
 
 
-command = click.command("remember")(note_options(remember))
+def _with_own_header(draft: Draft) -> Draft:
+    """A whole note file may be piped in. Options win over its header."""
+    own, body, problem = split_header(draft.text.replace("\r\n", "\n"))
+    if problem or not own:
+        return draft
+    header = {**own, **{key: value for key, value in draft.header.items() if value}}
+    header["at"] = own.get("at") or header["at"]
+    named = own.get("id") or own.get("name")
+    text = body.strip() or str(own.get("description", ""))
+    return Draft(text, draft.id or (named if isinstance(named, str) else ""), header)
+
+
+command = click.command("remember", cls=ProseCommand)(note_options(remember))

@@ -9,10 +9,12 @@ import click
 
 from shannon.cli.commands.remember import note_options, remember
 from shannon.cli.console import (
+    ProseCommand,
     Record,
     edit_file,
     field,
     json_option,
+    require_editor,
     run_batch,
     say,
     say_json,
@@ -49,7 +51,9 @@ def _report(done: str, note: Note, as_json: bool) -> None:
         say(done)
 
 
-@click.command(params=[click.Option(["--batch"], is_flag=True, help="Read JSON Lines.")])
+@click.command(
+    cls=ProseCommand, params=[click.Option(["--batch"], is_flag=True, help="Read JSON Lines.")]
+)
 @note_options
 def add(batch: bool, **options: Any) -> None:
     """Keep a note, as `shannon remember` does.
@@ -137,6 +141,7 @@ def edit(note_id: str, text: str | None, as_json: bool) -> None:
     """Change a note. A shipped one is first copied to your global notes."""
     note = _find(note_id)
     if text is None:
+        require_editor("Give the new text with --text.")
         path = editable_path(note)
         edit_file(path)
         keep_edits(f"Edit {note.id}")

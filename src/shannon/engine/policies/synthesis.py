@@ -12,7 +12,7 @@ from shannon.engine.policies.recall import library
 from shannon.engine.policy import Registry, Scene
 from shannon.notes.format import parse_note
 from shannon.notes.places import note_folders
-from shannon.notes.store import CLAUDE_INDEX
+from shannon.notes.store import CLAUDE_INDEX, SHIPPED
 
 _HELD = (
     "Not written yet: this is close to a note that exists.\n{listing}\n"
@@ -31,7 +31,8 @@ def _check(event: ToolProposed, scene: Scene) -> Outcome | None:
         nearest = [
             likeness
             for likeness in library(scene).nearest(text, apart_from=path)
-            if not scene.ledger.has("held", likeness.note.id, via="synthesis")
+            if likeness.note.scope not in SHIPPED  # Nothing can be merged into those.
+            and not scene.ledger.has("held", likeness.note.id, via="synthesis")
         ]
         listing = "\n".join(
             f"- {near.note.id} ({shorten(near.note.path)}): {one_line(near.note.text, 400)}"

@@ -144,7 +144,8 @@ def _checked(text: str) -> str:
 
 
 def _line(text: str) -> str:
-    return " ".join(_checked(text).split())
+    """One line, without the bullet or heading mark that is about to be put before it."""
+    return re.sub(r"^(?:[-*]|#{1,6}) ", "", " ".join(_checked(text).split()))
 
 
 def _in_section(text: str, title: str, entry: str, *, replace: bool) -> str:

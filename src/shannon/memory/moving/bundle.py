@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from shannon.core.errors import NewerFormatError, UserError
 from shannon.core.files import decode
@@ -38,6 +39,13 @@ def as_markdown(files: Mapping[str, str]) -> str:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         sections.append(f"## {name}\n\n{fence}\n{text.rstrip()}\n{fence}\n")
     return "\n".join(sections)
+
+
+def is_replaceable(file: Path) -> bool:
+    """Whether it is empty or an earlier export."""
+    with file.open("rb") as opened:
+        start = decode(opened.read(200))
+    return not start or _FORMAT in start
 
 
 def is_bundle(text: str) -> bool:

@@ -56,6 +56,7 @@ def _read(source: Path, project: Project, globally: bool) -> Iterator[Cargo]:
     if snarc.is_database(source):
         return snarc.read_database(source, project)
     text = read_text(source, limit=MAX_FILE_BYTES)
+    _refuse_what_others_read(source, text)
     if bundle.is_bundle(text):
         return bundle.read_bundle(text, source)
     if snarc.is_export(text):
@@ -66,6 +67,16 @@ def _read(source: Path, project: Project, globally: bool) -> Iterator[Cargo]:
         f"{source} is of no kind that Shannon imports.",
         fix="Give Shannon's or SNARC's export, a SNARC database, or a folder of Markdown.",
     )
+
+
+def _refuse_what_others_read(source: Path, text: str) -> None:
+    if source.suffix == ".jsonl" and '"sessionId"' in text:
+        raise UserError(
+            f"{source} is a transcript of Claude Code.",
+            fix="`shannon backfill FILE` learns from it; `shannon sessions import FILE` keeps it.",
+        )
+    if source.name == "project_memory.json":
+        raise UserError(f"{source} is Mneme's.", fix="Run `shannon decisions import FILE`.")
 
 
 def _take_setting(file: File, dry_run: bool) -> Result:

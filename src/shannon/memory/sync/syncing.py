@@ -5,6 +5,7 @@ leaves no markers and no half-done merge: the next one simply carries on.
 """
 
 import json
+import os
 import random
 import re
 import time
@@ -54,8 +55,10 @@ class Report:
 def sync(remote: str = "") -> Report:
     """Raises UserError when the remote cannot be reached. Changes then wait for the next one."""
     with locked(run_dir() / "sync.lock", timeout=300):
+        if remote:
+            _set_remote(checked_url(remote))
         try:
-            report = _sync(remote)
+            report = _sync()
         except UserError as error:
             _record(redact(error.problem))
             raise
@@ -81,9 +84,9 @@ def checked_url(url: str) -> str:
     return str(local.resolve()) if local.exists() else url
 
 
-def _sync(remote: str) -> Report:
+def _sync() -> Report:
     report = Report()
-    if not remote and not has_remote():
+    if not has_remote():
         raise UserError(
             "No remote is set.",
             fix="Make an empty private repository, and run `shannon sync --remote URL`.",
@@ -91,10 +94,8 @@ def _sync(remote: str) -> Report:
     with knowledge_lock():
         _exchange_settings()
         report.stopped = commit_changes("Keep edits made in the files")
-    if remote:
-        _set_remote(checked_url(remote))
     for attempt in range(1, _ATTEMPTS + 1):
-        theirs = _fetch("origin", "refs/remotes/origin")
+        theirs = _fetch("origin", "refs/remotes/origin", "Your changes go with the next sync.")
         if theirs:
             with knowledge_lock():
                 report.stopped = commit_changes("Keep edits made in the files")
@@ -125,8 +126,15 @@ def _sync(remote: str) -> Report:
 
 def _set_remote(url: str) -> None:
     """Look before keeping it, so that a wrong address changes nothing."""
+    if os.path.exists(os.path.join(url.removeprefix("file://"), ".git")):
+        raise UserError(
+            f"{url} is a working copy, and is left alone.",
+            fix="Name an empty bare repository: `git init --bare FOLDER` makes one.",
+        )
+    with knowledge_lock():
+        commit_changes("Keep edits made in the files")  # Makes the repository, the first time.
     try:
-        _fetch(url, "refs/candidate")
+        _fetch(url, "refs/candidate", "Nothing was changed.")
     finally:
         _delete_refs("refs/candidate")
     _delete_refs("refs/remotes/origin")
@@ -139,7 +147,7 @@ def _delete_refs(prefix: str) -> None:
     git("update-ref", "--stdin", stdin=f"{commands}\n".lstrip().encode())
 
 
-def _fetch(source: str, into: str) -> str:
+def _fetch(source: str, into: str, if_unreachable: str) -> str:
     clear_stale_lock(knowledge_dir() / ".git" / f"{REMOTE_BRANCH}.lock")
     try:
         git(
@@ -152,7 +160,7 @@ def _fetch(source: str, into: str) -> str:
             timeout=_NETWORK_SECONDS,
         )
     except GitError as error:
-        fix = "Your changes go with the next sync. Check that git reaches it without a prompt."
+        fix = f"{if_unreachable} Check that git reaches it without a prompt."
         raise UserError(
             f"The remote cannot be reached. {redact(error.problem)}", fix=fix
         ) from error
