@@ -23,7 +23,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Cut:
-    """The reply without its last `frames`. Then the stream `closes`, `hangs` or sends an `error`."""
+    """The reply less its last `frames`. Then the stream `closes`, `hangs` or sends an `error`."""
 
     reply: object
     then: str = "closes"
