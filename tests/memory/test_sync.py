@@ -228,3 +228,17 @@ def test_a_remote_with_a_readme_on_master_keeps_it(user, remote, machine):
     user.run("sync", "--remote", remote)
     assert "Tabs." in briefing(machine("laptop"))
     assert user.git("rev-parse", "master", cwd=remote) == user.git("rev-parse", "main")
+
+
+@pytest.mark.parametrize("moved_by", ["sync", "session"])
+def test_what_a_project_kept_before_it_had_a_remote_travels(user, remote, machine, moved_by):
+    user.configure(BY_HAND)
+    user.run("remember", "Tabs.")
+    user.run("knowledge", "page", "Build", "make orchard")
+    user.run("sync", "--remote", remote)
+    user.git("remote", "add", "origin", "git@example.org:orchard/pickers.git")
+    if moved_by == "session":
+        user.hook("SessionEnd")
+    user.run("sync", cwd=user.home if moved_by == "session" else user.project)
+    for shown in (briefing(user), briefing(machine("laptop"))):
+        assert shown.count("Tabs.") == shown.count("make orchard") == 1

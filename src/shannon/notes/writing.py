@@ -13,6 +13,7 @@ from shannon.core.files import private_dir, read_text, write_atomic
 from shannon.core.paths import knowledge_dir, shorten
 from shannon.core.project import Project
 from shannon.core.text import digest
+from shannon.notes.adopting import adopt_earlier_files
 from shannon.notes.format import (
     MAX_NOTE_BYTES,
     Note,
@@ -70,6 +71,8 @@ def keep_note(
     body = redact(draft.text.replace("\r\n", "\n").strip())
     header = {key: _redacted(value) for key, value in draft.header.items()}
     wanted = redact(draft.id) or name_for(body)
+    if project:
+        adopt_earlier_files(project)
     folder = project_notes_dir(project.key) if project else global_notes_dir()
     with knowledge_lock() if in_bulk else changing(f"Keep {wanted}"):
         prepare_knowledge()

@@ -7,8 +7,10 @@ from dataclasses import asdict
 import click
 
 from shannon.cli.console import json_option, say, say_json, warn
+from shannon.core.project import find_project
 from shannon.core.text import count
 from shannon.memory.sync.syncing import credential_error, sync
+from shannon.notes.adopting import adopt_earlier_files
 from shannon.notes.repository import has_remote
 
 _GATHER_SECONDS = 3
@@ -25,6 +27,8 @@ def command(remote: str, background: bool, as_json: bool) -> None:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Frees the lock: the next may queue.
         if not has_remote():
             return
+    else:
+        adopt_earlier_files(find_project())
     report = sync(remote)
     if as_json:
         say_json(asdict(report))

@@ -2,10 +2,12 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 
 from shannon.core.events import SessionEnded, SessionStarted, Stopping
 from shannon.core.files import private_dir
 from shannon.core.paths import knowledge_dir, run_dir
+from shannon.core.project import Project
 from shannon.engine.policy import Registry, Scene
 
 _SECONDS_BETWEEN_TURNS = 120
@@ -25,7 +27,15 @@ def _keep(event: SessionStarted | Stopping | SessionEnded, scene: Scene) -> None
         recent = last.exists() and 0 <= time.time() - last.stat().st_mtime < _SECONDS_BETWEEN_TURNS
         if not (recent and isinstance(event, Stopping)):
             last.touch()
+            if not isinstance(event, SessionStarted):  # The briefing is reading those files.
+                scene.later(partial(_adopt, scene.project), key=f"adopt {scene.project.key}")
             scene.later(_commit_and_sync, key="commit the notes")
+
+
+def _adopt(project: Project) -> None:
+    from shannon.notes.adopting import adopt_earlier_files
+
+    adopt_earlier_files(project)
 
 
 def _commit_and_sync() -> None:
