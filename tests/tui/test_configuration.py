@@ -29,6 +29,8 @@ def test_set_has_vims_forms_and_lasts_for_this_run(start, user):
         ("set alerts.done-=notify", 'alerts.done = ["bell"]'),
         ("set scrolloff=-1", "at least 0"),
         ("set scroloff=1", "The nearest is tui.scrolloff"),
+        ("set so=3 ic noscs", "= 3  tui.ignorecase = true  tui.smartcase = false"),
+        ("set nu", "There is no option nu. :set all lists them"),
         ("set theme=nope", "There is no theme nope"),
         ("set status='$mode $efort'", "The nearest is $effort"),
         ("set status='$mode {$queued queued }<$buffer>$fill$model'", "tui.status ="),

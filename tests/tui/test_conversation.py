@@ -224,3 +224,22 @@ def test_compaction_keeps_the_whole_history_readable(start, user):
 
 def test_a_mistake_in_the_config_is_named_and_it_still_starts(start):
     start(config='tui.mose = true\ntui.theme = "nope"').wait_for("config.toml:3", "tui.mouse")
+
+
+@pytest.mark.parametrize("bang", ["", "!"])
+def test_a_late_summary_moves_neither_the_focus_nor_the_aim(start, user, bang):
+    store_conversation(user, "old", 1, lambda turn: "a few words " * 8)
+    shannon = start("--resume", "old", delay=0.05).command(f"distill{bang}")
+    shannon.wait_for("is summarising").command("new").type("imeant for two")
+    shannon.wait_for("waits in tab 2" if bang else "Squashed", "━ prompt → b2", "❯ meant for two")
+    if bang:
+        shannon.type("<Esc>gt").wait_for("━ The summary of 1 turn").type("<CR>")
+        shannon.wait_for("Squashed", "◆ Summary")
+
+
+def test_a_note_is_forgotten_from_the_list_after_asking(start):
+    shannon = start().command("remember zinc roofs leak").wait_for("Remembered")
+    shannon.command("memory zinc").type("d").wait_for("Forget zinc").type("ndy")
+    shannon.wait_for("Forgot zinc", "No such notes").type("d").wait_for("no note here")
+    shannon.command("memory no-unrequested-push").type("xy").wait_for("Forgot no-unrequested-push")
+    shannon.wait_for("No such notes")

@@ -191,6 +191,7 @@ class App(Workspace):
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(finished)
+        task.get_loop().call_soon(self.redraw)  # For what it says before its first wait.
         return task
 
     def redraw(self) -> None:

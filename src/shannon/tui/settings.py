@@ -8,6 +8,15 @@ from shannon.core.files import read_text
 from shannon.core.options import Option, all_options, find_option
 
 THIS_RUN = "this run"
+_VIM_SHORT_NAMES = {
+    "ic": "ignorecase",
+    "scs": "smartcase",
+    "so": "scrolloff",
+    "sb": "splitbelow",
+    "spr": "splitright",
+    "stl": "status",
+    "statusline": "status",
+}
 
 
 class Settings:
@@ -53,12 +62,19 @@ def merged(layers: tuple[Layer, ...]) -> dict[str, object]:
 
 def option_named(name: str) -> Option:
     """By its key, or by the end of it: `scrolloff` is `tui.scrolloff`."""
-    ending = "." + name.lower().replace("-", "_")
+    ending = "." + _VIM_SHORT_NAMES.get(name, name).lower().replace("-", "_")
     found = [key for key in all_options() if f".{key}".endswith(ending)]
     found = [key for key in found if f".{key}" in (ending, f".tui{ending}")] or found
     if len(found) > 1:
         raise UserError(f"{name} fits several options.", fix=f"Name one: {', '.join(found)}.")
-    return find_option(found[0] if found else name)
+    if found or "." in name:
+        return find_option(found[0] if found else name)
+    from difflib import get_close_matches
+
+    keys = {key.rpartition(".")[2]: key for key in all_options()}
+    nearest = get_close_matches(ending[1:], keys, n=1, cutoff=0.7)
+    fix = f"The nearest is {keys[nearest[0]]}." if nearest else ":set all lists them."
+    raise UserError(f"There is no option {name}.", fix=fix)
 
 
 def value_of(config: Config, key: str) -> object:

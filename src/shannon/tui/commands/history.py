@@ -33,12 +33,12 @@ if TYPE_CHECKING:
 _REPLY_RULE = "───── the prompt is above this line, and the final reply below it ─────"
 
 
-def apply(app: App, verb: str, operation: Callable[[], Conversation]) -> None:
+def apply(app: App, verb: str, operation: Callable[[], Conversation], *, show: bool = True) -> None:
     with changing(app):
         made = operation()
     undo = "u" if any(isinstance(v, GraphView) for v in app.tab.focused.views) else ":gundo"
     message = f"{verb}: {made.label} has {count(made.length, 'turn')}. {undo} takes it back."
-    app.input.later(lambda: show_result(app, made, message))
+    app.input.later(lambda: show_result(app, made if show else None, message))
 
 
 @command("branch")
@@ -131,38 +131,47 @@ def _squashing(app: App) -> Summarising:
     raise UserError("The chosen turns are not one run.", fix="Pick them first, with p.")
 
 
-def review(app: App, plan: Summarising, text: str, spent: Spent) -> None:
+def _review_form(app: App, plan: Summarising, text: str, spent: Spent) -> FormView:
     def accept(edited: str) -> None:
         apply(app, plan.verb, lambda: plan.replace(edited, spent))
 
     title = f"The summary of {count(len(plan.turns), 'turn')}"
-    app.open_view(
-        FormView(app, title, text, accept, language="markdown", hints=[("Enter", "apply")])
-    )
+    return FormView(app, title, text, accept, language="markdown", hints=[("Enter", "apply")])
+
+
+def _whereabouts(app: App) -> tuple[object, ...]:
+    return app.focused, app.focused.mode_letter, app.aimed, app.prompt.draft
 
 
 async def have_summarised(app: App, plan: Summarising, guidance: str, *, reviewed: bool) -> None:
     app.say(f"The model is summarising {count(len(plan.turns), 'turn')}…")
-    summary = await app.harness.summarise(plan.turns, guidance, app.aimed.agent.choice)
+    chat, before = app.aimed, _whereabouts(app)
+    summary = await app.harness.summarise(plan.turns, guidance, chat.agent.choice)
     spent: Spent = {
         "usage": summary.spent.usage,
         "cost": summary.spent.cost,
         "model": summary.model,
     }
-    if reviewed:
-        before = app.tab.focused
-        review(app, plan, summary.text, spent)
-        if before is app.prompt_pane and (app.prompt.draft or app.prompt.mode_letter != "n"):
-            app.focus(before)  # Keys meant for the prompt must not edit or accept it.
-    else:
-        apply(app, plan.verb, lambda: plan.replace(summary.text, spent))
+    # Whoever has gone on to other things keeps their focus, and the aim of their draft.
+    waited = _whereabouts(app) == before
+    if not reviewed:
+        apply(app, plan.verb, lambda: plan.replace(summary.text, spent), show=waited)
         app.input.work()
+    elif waited:
+        app.open_view(_review_form(app, plan, summary.text, spent))
+    else:
+        tab = app.make_tab(chat if chat in app.chats else app.aimed)
+        pane = tab.focused = tab.panes[0]
+        pane.beneath.append(pane.view)
+        pane.view = _review_form(app, plan, summary.text, spent)
+        app.tabs.append(tab)
+        app.say(f"The summary waits in tab {len(app.tabs)}.")
 
 
 @command("squash")
 def squash(app: App, typed: Typed) -> None:
     """Write a summary that replaces the chosen run of turns, or folds a branch into its parent."""
-    review(app, _squashing(app), "", {})
+    app.open_view(_review_form(app, _squashing(app), "", {}))
     app.focused.editor.feed("i")
 
 

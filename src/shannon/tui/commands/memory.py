@@ -8,14 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from shannon.core.config import load_config, set_user_option
 from shannon.core.errors import UserError
 from shannon.core.text import one_line
 from shannon.tui.outside import edit_file
-from shannon.tui.registry import Typed, command
+from shannon.tui.registry import Pressed, Typed, command, key
 from shannon.tui.text.line import Line, styled
 from shannon.tui.views.page import Item, PageView
 
 if TYPE_CHECKING:
+    from shannon.notes.format import Note
     from shannon.tui.app import App
 
 
@@ -32,37 +34,70 @@ async def remember(app: App, typed: Typed) -> None:
     app.say(f"{'Remembered' if kept.new else 'Already known'} as {kept.note.id}.{left_out}")
 
 
-@command("memory", "memories", usage="[words]", view=True)
-def memory(app: App, typed: Typed) -> None:
-    """List the notes that this project sees, or those that hold the words."""
-    from shannon.notes.format import Note
-    from shannon.notes.store import SHIPPED, load_notes
-    from shannon.notes.writing import editable_path
+class NotesPage(PageView):
+    kind = "memory"
 
-    async def edit(note: Note) -> None:
-        await edit_file(app, editable_path(note))
-        page.reload()
+    def __init__(self, app: App, words: list[str]) -> None:
+        self.words = words
+        self.notes: list[Note] = []
+        super().__init__(app, "memory", self._rows, hints=[("Enter", "edit"), ("d", "forget")])
 
-    def rows() -> list[Line | Item]:
-        words = typed.argument.lower().split()
-        notes = [
+    def _rows(self) -> list[Line | Item]:
+        from shannon.notes.store import SHIPPED, load_notes
+
+        found = (
             note
-            for note in load_notes(app.project)
-            if all(word in f"{note.id} {note.text}".lower() for word in words)
-        ]
+            for note in load_notes(self.app.project)
+            if all(word in f"{note.id} {note.text}".lower() for word in self.words)
+        )
+        self.notes = sorted(found, key=lambda note: note.scope in SHIPPED)
         listed: list[Line | Item] = []
-        for note in sorted(notes, key=lambda note: note.scope in SHIPPED):
+        for note in self.notes:
             line = styled(
                 (f"{note.scope:<8} ", "ui.muted"),
                 (f"{note.id}  ", "chat.memory"),
                 one_line(note.text, 200),
                 wraps=False,
             )
-            listed.append(Item(line, partial(edit, note)))
+            listed.append(Item(line, partial(self._edit, note)))
         return listed or [styled(("No such notes. :remember TEXT keeps one.", "ui.muted"))]
 
-    page = PageView(app, "memory", rows, hints=[("Enter", "edit")])
-    app.open_view(page)
+    async def _edit(self, note: Note) -> None:
+        from shannon.notes.writing import editable_path
+
+        await edit_file(self.app, editable_path(note))
+        self.reload()
+
+
+@command("memory", "memories", usage="[words]", view=True)
+def memory(app: App, typed: Typed) -> None:
+    """List the notes that this project sees, or those that hold the words."""
+    app.open_view(NotesPage(app, typed.argument.lower().split()))
+
+
+@key("d", "x", view="memory")
+def forget(app: App, pressed: Pressed) -> None:
+    """Forget the note at the cursor, after asking. `shannon memory restore` brings it back."""
+    from shannon.notes.store import SHIPPED
+    from shannon.notes.writing import forget_note
+
+    page = app.focused
+    assert isinstance(page, NotesPage)
+    if not page.notes:
+        raise UserError("There is no note here.", fix="")
+    row = page.editor.cursor.row
+    note = page.notes[row]
+
+    async def carry_out() -> None:
+        if note.scope in SHIPPED:
+            set_user_option("memory.disabled", [*load_config().strings("memory.disabled"), note.id])
+        else:
+            await asyncio.to_thread(forget_note, note)
+        page.reload()
+        page.go_to(min(row, len(page.rows) - 1))
+        app.say(f"Forgot {note.id}. `shannon memory restore` brings it back.")
+
+    app.confirm(f"Forget {note.id}?", lambda: app.input.hold(carry_out()))
 
 
 def _skill_names(app: App, argument: str) -> Iterable[str]:

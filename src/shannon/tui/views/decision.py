@@ -120,7 +120,7 @@ class DecisionView(View):
 
 def piece_lines(pieces: Sequence[tuple[str, Verdict, str]]) -> list[Line]:
     """One line for each simple command: its verdict, its text, and why."""
-    texts = [" ".join(text.split("\n")) for text, _, _ in pieces]
+    texts = [" ".join(text.split("\n")) or "…" for text, _, _ in pieces]
     width = min(36, max(map(len, texts), default=0))
     return [
         styled(
