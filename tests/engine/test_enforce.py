@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.instructions import CASES, grades, shares
+from benchmarks.instructions import CASES, grade, grades, shares
 from shannon.effects.notation import parse_rule
 from shannon.engine.enforce.markdown import instructions_in
 from shannon.engine.enforce.wording import propose
+from shannon.engine.engine import Engine
 from tests.support.claude_rig import Text
 from tests.support.model_server import ModelServer
 from tests.support.past import transcribe
@@ -69,6 +70,68 @@ def test_any_words_give_only_rules_that_parse_and_tighten(opening, words):
 )
 def test_headings_and_introductions_count(markdown, rules):
     assert [r for each in instructions_in(markdown) for r in propose(each.text).rules] == rules
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "Do not run local dev servers. ‖ +npm run dev ‖ -npm test",
+        "Use `shipctl db list`, not `db wipe --all`. ‖ +shipctl db wipe --all ‖ -shipctl db list",
+        "Never touch `.pbxproj` by hand. ‖ +App/project.pbxproj << x ‖ -a.swift << x",
+        "`a.toml` is listed in `.gitignore`. Never commit it. ‖ +git add a.toml"
+        " ‖ -git add .gitignore",
+        "Ask before adding packages. ‖ +dart pub add http ‖ -dart pub get",
+        "Forbidden: `tox`, `nox` ‖ +tox ‖ +nox ‖ -pytest",
+        "Never use `shipctl deploy`. ‖ +shipctl deploy ‖ -shipctl status",
+        "Don't use prisma db push here. ‖ +prisma db push ‖ -prisma db pull",
+        "Never run `DROP SCHEMA`. ‖ +psql -c 'drop  schema a' ‖ -grep 'DROP SCHEMA' a.sql",
+        "If Python files changed, run `ruff` before pushing. ‖ ~git push ‖ -ruff check",
+        "Don't build the site with wrappers such as `make`. ‖ +make ‖ -ls",
+        "Do not add files to `legacy/`. ‖ ~legacy/a.py << x ‖ -a.py << x",
+        "Don't activate the venv. ‖ +. .venv/bin/activate ‖ -cat .venv/bin/activate",
+        "Never merge into master. ‖ ~git merge topic ‖ -git log",
+        "Avoid try/catch. ‖ ~a.js << try { a() } catch {} ‖ -a.js << retry({})",
+        "Prefix test commands with `poetry run`. ‖ +pytest ‖ -poetry run pytest",
+        "Lint before proposing a pull request. ‖ ~gh pr create ‖ -gh pr list",
+        "No `Thread.Sleep` unless otherwise specified. ‖ ~a.cs << Thread.Sleep(1); ‖ -a.cs << F();",
+    ],
+)
+def test_a_form_of_wording_stops_what_it_names_and_no_more(case):
+    assert grade(Engine(), case) == "correct"
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "Quick builds are welcome before pushing.",
+        "Never use `.sh` scripts.",
+        "Not allowed: being rude",
+        "Prefix branch names with `feat/`.",
+        "Do not suggest a PR title.",
+    ],
+)
+def test_words_that_only_resemble_a_rule_give_none(instruction):
+    assert not propose(instruction)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["CLAUDE.md"], "shannon enforce --from CLAUDE.md"),
+        (["--from", "CLAUDE.md", "--action", "ls"], "--action goes with a note"),
+        (["no-unrequested-push", "--line", "3"], "--line goes with --from"),
+    ],
+)
+def test_mixed_up_arguments_are_refused_with_advice(user, arguments, advice):
+    user.write("CLAUDE.md", CLAUDE_MD)
+    assert advice in user.run("enforce", *arguments, "--yes", check=False).stderr
+    assert not (user.project / ".shannon").exists()
+
+
+def test_a_line_that_gives_no_rule_is_shown(user):
+    user.write("CLAUDE.md", CLAUDE_MD)
+    said = user.run("enforce", "--from", "CLAUDE.md", "--line", "4").stdout
+    assert "Write clear code.\n    No rule follows" in said
 
 
 def test_nothing_takes_effect_until_it_is_accepted(user):

@@ -1,5 +1,7 @@
 """Turn a note, or the instructions in a CLAUDE.md, into rules."""
 
+import os
+import shlex
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -63,8 +65,7 @@ def command(
 
     Each proposal comes with a backtest, and nothing takes effect until you accept it.
     """
-    if bool(note_id) == bool(file):
-        raise UserError("Give either a note or --from FILE.", fix="See `shannon memory list`.")
+    _check_usage(note_id, file, action, lines)
     project, note = find_project(), None
     if file:
         items = _from_file(file, lines)
@@ -94,7 +95,25 @@ def command(
     if as_json:
         _say_json(items, backtest)
     else:
+        for item in items if lines else ():
+            if not item.proposal:
+                say(f"{_title(item)}\n    No rule follows from its wording.")
         _sum_up(items, for_note=bool(note))
+
+
+def _check_usage(
+    note_id: str | None, file: Path | None, action: str | None, lines: tuple[int, ...]
+) -> None:
+    if bool(note_id) == bool(file):
+        fix = "Try `shannon enforce --from CLAUDE.md`, or see `shannon memory list`."
+        raise UserError("Give either a note or --from FILE.", fix=fix)
+    if note_id and note_id.lower().endswith(".md") and os.path.isfile(note_id):
+        fix = f"Run `shannon enforce --from {shlex.quote(note_id)}`."
+        raise UserError(f"{note_id} is a file, not a note's id.", fix=fix)
+    if file and action:
+        raise UserError("--action goes with a note.", fix="Leave it out with --from.")
+    if note_id and lines:
+        raise UserError("--line goes with --from FILE.", fix="Leave it out for a note.")
 
 
 def _from_file(file: Path, lines: tuple[int, ...]) -> list[_Item]:

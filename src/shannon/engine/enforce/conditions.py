@@ -10,7 +10,7 @@ from shannon.guard.decisions.model import Coverage
 LEAVE = (
     r"(?:ask(?:s|ed)?|permission|approv\w+|confirm\w*|consent|told|tells?|says?|requests?"
     r"|requested|instruct\w+|authori[sz]\w+|discuss\w*|check(?:ed)? (?:in )?with|sign-?off|go-ahead"
-    r"|directed|consult\w*|prompted|agree\w*|review|ok(?:ay)?)\b"
+    r"|directed|specified|consult\w*|prompted|agree\w*|review|ok(?:ay)?)\b"
 )
 _WITH_LEAVE = re.compile(
     rf"\b(?:without|unless|until|before|except (?:when|if|on|with))\b.{{0,60}}?\b{LEAVE}.*"
@@ -39,7 +39,7 @@ _CHANGES_NOTHING = re.compile(
     r"(?:project|repo|repository|monorepo|codebase|code|git|version control|source control)"
     rf"|(?:for|to|when) (?:all |any |run |execute |the |new |\w+ (?=pack|dep))*(?:{_PURPOSES})"
     r"(?:(?: and| or)? (?!in\b|on\b|that\b|with\b|against\b)\w+){0,3}"
-    r"|as (?:the|our|your) (?:\w+ )?package manager)(?![\w-])"
+    r"|as (?:\w+ ){0,2}package manager)(?![\w-])"
 )
 _PLACE = re.compile(
     r"\b(?:(?P<out>outside(?: of)?|except(?: in| for| inside)?|other than(?: in)?)"

@@ -13,8 +13,9 @@ _MANNER = r"(?:(?:ever|manually|directly|automatically|proactively|try to|attemp
 _AND = r"(?:,? (?:or|and|nor|and/or) |, )"
 _VERBS = re.compile(rf"{_MANNER}((?:(?:{VERB}|\w+){_AND}{_MANNER}){{0,5}}(?:{VERB})){WORD_END} ")
 _BY_MEANS = re.compile(
-    r"(?:disable|suppress|silence|bypass|skip|install|log|debug|format|lint|search|manage|stage)"
-    r"(?: [a-z-]+){0,3}? (?:with|use|via|by use) "
+    rf"{_MANNER}(?:disable|suppress|silence|bypass|skip|install|log|debug|format|lint|search"
+    r"|manage|stage|build)(?: [a-z-]+){0,3}? (?:with|use|via|by use) "
+    r"(?:(?:[a-z-]+ ){1,3}(?:like|such as) )?"
 )
 _ONTO = re.compile(r" (?:to|on) (?:the )?(?:main|master)(?:(?:/| or )(?:main|master))?(?: branch)?")
 _SEPARATOR = re.compile(rf"(?:{_AND}|,? (?:like|such as|including|especially|named) )")
@@ -26,8 +27,8 @@ _OPENING = re.compile(
     r"|file|folder|directory|root|standard|system|local|real|actual|stray|leftover) )*"
 )
 _HOLDER = re.compile(
-    rf"((?:{_PLAIN} ){{1,4}})(?:in|under|inside|within|from|matching|ending in|(?<=contents )of)"
-    r"(?: of)? (?:the |any )?(?=§)"
+    rf"((?:{_PLAIN} ){{1,4}})(?:in|under|inside|within|from|matching|ending in"
+    r"|(?<=contents )of|(?<=files )to)(?: of)? (?:the |any )?(?=§)"
 )
 _WHOLE_CONTENT = re.compile(
     r"\b(files?|anything|code|contents?|components|types|sources?|output|artifacts|data) $"
@@ -177,6 +178,5 @@ def _inside(
         return None
     if not (whole or is_path(place)) or not (target := target_of(kept, place, "folder")):
         return None
-    return [
-        replace(target, unsure=target.unsure or not whole or bool(_SOME_ONLY.search(what)))
-    ], end
+    unsure = target.unsure or not whole or bool(_SOME_ONLY.search(what))
+    return [replace(target, unsure=unsure)], end

@@ -3,7 +3,7 @@
 import re
 
 from shannon.effects.programs.table import current_table
-from shannon.engine.enforce.vocabulary import GRAMMAR, MEANINGS, PROGRAMS, VERB, listed
+from shannon.engine.enforce.vocabulary import GRAMMAR, MEANINGS, PROGRAMS, SUBCOMMANDS, VERB, listed
 
 _QUOTED = re.compile(r"``(.+?)``|`([^`]+)`|(?<!\w)\"([^\"]+)\"(?!\w)|(?<![\w'])'([^']+)'(?!\w)")
 _TOKEN = re.compile(r"[^\s,;()]+(?:\(\))?")
@@ -25,6 +25,7 @@ _SPELLED_OUT = (
     (r"\b(e\.g\.|i\.e\.|eg\.|for example),? ?", "like "),
     (r",? etc\b\.?", ""),
     (r" & ", " and "),
+    (r"^(?:avoid! )?(?:not allowed|forbidden|prohibited|banned)(?: commands?)?: (?=§)", "avoid "),
     (r" or (suggest|recommend|propose|attempt)\b", ""),
     (r"\bbefore \w+ (?:is|are) (commit|push)t?ed\b", r"before \1"),
     (r"\b(uses? \S+) not ", r"\1, not "),
@@ -51,7 +52,10 @@ _ENDS_COMMAND = re.compile(
     rf"{GRAMMAR}|\w+ly|[a-z]+[^s]s|command|script|target|yourself|again|here|first|instead|not"
     r"|never|because|since|but|so|the|via|through|rather|once|ever|anywhere|only|during|use"
 )
-_MORE_VERBS = "push amend rebase merge skip bypass stash publish submit raise make ask force-push"
+_MORE_VERBS = (
+    "push amend rebase merge skip bypass stash publish submit raise make ask force-push suggest"
+    " propose activate"
+)
 
 
 def _plain_verbs() -> dict[str, str]:
@@ -145,7 +149,8 @@ def _end_of_command(text: str, program: str, end: int, *, told_to_run: bool) -> 
             text[:end].endswith(" run") or word in ("dev", "build", "start", "test")
         )
         is_operand = told_to_run and word.islower() and not _ENDS_COMMAND.fullmatch(word)
-        if not (subcommand or is_script or is_operand or word[0] in "-." or word.isdecimal()):
+        known = subcommand or is_script or word in SUBCOMMANDS
+        if not (known or is_operand or word[0] in "-." or word.isdecimal()):
             break
         name, end = subcommand, end + following.end()
     return end

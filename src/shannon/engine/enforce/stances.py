@@ -69,6 +69,7 @@ _MOMENT = re.compile(
     r"\b(before|prior to|after|whenever|when|every time|if) "
     r"(?:(?:you|each|every|any|a|the) )*(.+?)(?=, (?!§|or )|$| (?:always|make sure|please|run)\b)"
 )
+_OPTIONAL = re.compile(r"\b(?:(?:is|are) (?:encouraged|optional|welcome)|feel free|no need)\b")
 _OPENING_CONDITION = re.compile(
     r"((?:in|inside|within|outside|for|when|if|while|on|during) [^,]+), (.+)"
 )
@@ -83,7 +84,7 @@ _PRONOUN = re.compile(
     r"((?: (?:directly|manually|by hand|yourself))*(?: (?:without|unless) .*)?)"
 )
 _STARTED_BY = re.compile(
-    r"(?:^|always |must |and )(?:run|prefix|execute) [\w ]+ (?:through|with|via|use) (§\d+|uv)"
+    r"(?:^|always |must |and )(?:run|prefix|execute) [\w ]+? (?:through|with|via|use) (§\d+|uv)"
 )
 _TOOL_NAMED = "|".join(RIVALS)
 _THE_CHOICE = re.compile(
@@ -210,7 +211,9 @@ def _resolved(phrase: str, earlier: list[str], sentence: Sentence) -> str:
         return phrase
     source = r"\b(?:from|by|with|via|use|run|edit|see|update|modify|change) (?:the )?§\d+"
     for clause in reversed(earlier):
-        marks = re.findall(r"§\d+", re.sub(source, "", clause))
+        # In "§0 is listed in §1", the subject is meant.
+        subject = re.match(r"(?:the )?§\d+(?: \w+)? (?:is|are) ", clause)
+        marks = re.findall(r"§\d+", subject[0] if subject else re.sub(source, "", clause))
         paths = [mark for mark in marks if is_path(sentence.code(mark))]
         if paths and re.search(
             r"^(?:the |files in )?§|generated|output|vendor|built|(?:are|lives?) in", clause
@@ -221,7 +224,7 @@ def _resolved(phrase: str, earlier: list[str], sentence: Sentence) -> str:
 
 def _choice(clause: str, sentence: Sentence) -> Stance | None:
     runner = _STARTED_BY.search(clause)
-    if runner and re.search(r"\b(?:always|all|every\w*)\b", clause):
+    if runner and re.search(r"\b(?:always|all|every\w*|prefix)\b", clause):
         return Stance("choose", "uv run" if sentence.code(runner[1]) == "uv" else runner[1])
     found = _RECOMMENDS.match(clause)
     if found and found["verb"].startswith(("use", "stick")):
@@ -231,8 +234,10 @@ def _choice(clause: str, sentence: Sentence) -> Stance | None:
 
 
 def _moment(clause: str, following: list[str]) -> Stance | None:
-    found = _MOMENT.search(clause)
-    if found is None or (found[0] == clause and not following):
+    moments = list(_MOMENT.finditer(clause))
+    # In "when Go code changes, run §0 before commit", the call to hold is the commit.
+    found = min(moments, key=lambda each: each[1] not in ("before", "prior to"), default=None)
+    if found is None or (found[0] == clause and not following) or _OPTIONAL.search(clause):
         return None
     if found[1] in ("before", "prior to"):
         return Stance("before", found[2], MEANINGS["run"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from shannon.effects.programs.table import current_table
 from shannon.engine.enforce.sentence import is_path
-from shannon.engine.enforce.vocabulary import CONSTRUCTS, FLAGS, PROGRAMS, listed
+from shannon.engine.enforce.vocabulary import CONSTRUCTS, FLAGS, PROGRAMS, SUBCOMMANDS, listed
 from shannon.guard.decisions.code.vocabulary import known
 
 _KEYWORDS = frozenset(listed("keywords"))
@@ -19,6 +19,8 @@ _PACKAGE = re.compile(r"@[\w-]+/[\w*/-]+|[a-z][a-z\d]*(-[a-z\d]+)+|[a-z][\w-]*(/
 _NAME = re.compile(r"[.@]?\w+((\.|::)\w+)*(!?\(\)|!|::)?|\w+=\w+|SELECT \*|new \w+\(\)")
 _STATEMENT = re.compile(r"(as|from|import|using|export|except) (?!.*\.\.\.)[\w. ]+")
 _SCRIPT = re.compile(r"\./\S+|\S+\.(sh|py)")
+_SQL = re.compile(r"(DROP|ALTER) [A-Z]+|TRUNCATE( TABLE)?|DELETE FROM")
+_SQL_CLIENTS = "psql|pgcli|mysql|mariadb|sqlite3|duckdb|sqlcmd"
 _SCRIPT_RUNNERS = ("pnpm", "yarn")
 
 
@@ -53,6 +55,9 @@ def target_of(meanings: frozenset[str], thing: str, noun: str = "") -> Target | 
         return Target((f":tool {thing}",)) if "run" in meanings else None
     if host := _HOST.fullmatch(thing):
         return Target((f":host {host[1]}",)) if "reach" in meanings else None
+    if _SQL.fullmatch(thing) and "run" in meanings:
+        words = r"\s+".join(thing.split())
+        return Target((rf"re:(?is)^({_SQL_CLIENTS}) .*\b{words}\b",))
     if thing.startswith("-"):
         return _flag(thing) if "use" in meanings else None
     if "import" in meanings and thing.startswith(("@/", "~/")):
@@ -85,7 +90,7 @@ def _command(thing: str, meanings: frozenset[str]) -> Target | None:
     text = _PLACEHOLDER.sub("", thing)
     # After "run", an unknown word is a program. After "use" it may be anything.
     unknown = re.fullmatch(r"[a-z][\w-]*( [\w:./=@-]+)*", text) and (
-        "use" not in meanings or " -" in text
+        "use" not in meanings or " -" in text or SUBCOMMANDS.intersection(text.split()[1:2])
     )
     if not (is_command(text) or unknown) or re.fullmatch(r"type|test|let|time|set|export", text):
         return None
@@ -107,7 +112,8 @@ def _command(thing: str, meanings: frozenset[str]) -> Target | None:
 
 def _on_path(meanings: frozenset[str], path: str, noun: str) -> Target | None:
     is_extension = re.fullmatch(r"\.(\w+\.)?\w+", path) and not path.startswith(".env")
-    glob = f"*{path}" if is_extension and noun.startswith("files") else path
+    of_a_kind = noun.startswith("files") or _is_extension(path)
+    glob = f"*{path}" if is_extension and of_a_kind else path
     word = glob if re.fullmatch(r"[\w.~/*{},@-]+", glob) else shlex.quote(glob.replace("[", "[[]"))
     if "import" in meanings and "/" in path:
         return Target(
@@ -133,7 +139,7 @@ def _on_path(meanings: frozenset[str], path: str, noun: str) -> Target | None:
 def _checks(thing: str, noun: str, meanings: frozenset[str]) -> tuple[tuple[str, str], ...]:
     name = re.sub(r"\((\.\.\.|…)\)$|(?<=\w)\[.*\]$", lambda end: "()" * (end[0][0] == "("), thing)
     lower = re.sub(r"\.js$", "", name.lower())
-    if lower in _TOO_COMMON:
+    if lower in _TOO_COMMON or _is_extension(name):
         return ()
     called_one = (
         re.match(r"librar|package|module|crate|dependenc|gem", noun) or "import" in meanings
@@ -149,6 +155,10 @@ def _checks(thing: str, noun: str, meanings: frozenset[str]) -> tuple[tuple[str,
     if not _NAME.fullmatch(name) or is_plain_word or (is_path(name) and name[0] != "."):
         return ()
     return (("terms", name),) if not re.match(r"\.env\b", name) else ()
+
+
+def _is_extension(word: str) -> bool:
+    return word.startswith(".") and word[1:] in listed("extensions")
 
 
 def _is_package(name: str, *, quoted: bool) -> bool:

@@ -50,3 +50,4 @@ SCOPES: list[tuple[re.Pattern[str], str]] = [(_whole(k), v) for k, v in _TABLES[
 RIVALS: dict[str, list[str]] = _TABLES["rivals"]
 FLAGS: dict[str, list[str]] = _TABLES["flags"]
 PROGRAMS = frozenset(listed("programs"))
+SUBCOMMANDS = frozenset(listed("subcommands"))

@@ -18,7 +18,7 @@ from shannon.engine.enforce.proposal import CodeBan, Proposal
 from shannon.engine.enforce.sentence import Sentence
 from shannon.engine.enforce.stances import Stance, recommendations, stances
 from shannon.engine.enforce.targets import Target, is_command
-from shannon.engine.enforce.vocabulary import RIVALS
+from shannon.engine.enforce.vocabulary import RIVALS, SUBCOMMANDS
 from shannon.guard.decisions.checks import make_check
 from shannon.guard.decisions.globs import accept
 from shannon.guard.decisions.model import Coverage
@@ -72,7 +72,7 @@ class _Reading:
         phrase = read_phrase(stance.phrase, self._sentence, stance.meanings)
         condition = read_condition(f"{phrase.rest} {stance.condition}", self._sentence)
         for target in phrase.targets:
-            actions = list(filter(is_action, target.actions))
+            actions = list(filter(is_action, map(self._in_full, target.actions)))
             if stance.kind == "before":
                 self._before += actions
             elif stance.kind == "after":
@@ -83,6 +83,14 @@ class _Reading:
                 # In favour of `make test`, only the program pytest is meant and not the package.
                 if not (target.command and (directly or " " in "".join(self._recommended))):
                     self._ban_code(target, stance, condition)
+
+    def _in_full(self, action: str) -> str:
+        """In "use `tool db list`, not `db dump`", the program is named only once."""
+        first = action.partition(" ")[0]
+        for program, *words in filter(None, map(str.split, self._recommended)):
+            if first in words and first in SUBCOMMANDS and not is_command(first):
+                return f"{program} {action}"
+        return action
 
     def _ban_actions(
         self,
