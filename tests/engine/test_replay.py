@@ -17,6 +17,18 @@ def test_a_proposed_rule_is_counted_and_nothing_runs_or_is_kept(user):
     assert not (user.project / "made").exists()
 
 
+def test_a_proposed_allow_rule_is_set_against_todays_counts(user):
+    transcribe(user, CALLS)
+    helps = user.run("replay", "--rule", "allow npm install").stdout
+    assert "3 allowed, 1 asked" in helps
+    assert helps.endswith("Without --rule: 2 allowed, 2 asked, 0 blocked.\n")
+    assert "No count changes" in user.run("replay", "--rule", "allow tox").stdout
+
+
+def test_finding_nothing_here_points_to_the_other_projects(user):
+    assert "Without --here" in user.run("replay", "--here").stdout
+
+
 def test_it_names_causes_with_examples(user):
     user.run("deny", "git push --force")
     user.write(".shannon/decisions/http.md", "---\nforbid: {imports: [requests]}\n---\nUse httpx.")
@@ -70,6 +82,7 @@ def test_suggestions_save_what_they_say_and_leave_dangers_alone(user):
     user.run("ask", "cargo build")
     tests = [f"pytest -q tests/test_{n}.py | tail" for n in range(5)]
     unwise = ["rm -rf build", "git push", "cargo build", "cat .env", "npm publish"] * 9
+    unwise += [f"claude -p 'do task {n}'" for n in range(9)]
     transcribe(user, [*tests, *["make lint"] * 3, *["make lint && make docs"] * 2, "tox", *unwise])
     found = user.json("replay", "--suggest")["suggestions"]
     assert [(each["rules"], each["saved"]) for each in found] == [

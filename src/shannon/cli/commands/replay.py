@@ -39,17 +39,30 @@ def command(
         warn(str(problem))
     if suggest:
         _show_savings(best_savings(replay, calls, _SUGGESTIONS), examples, as_json)
-    elif as_json:
-        say_json(tally_in_parallel(calls, proposed).counts())
+        return
+    tally = tally_in_parallel(calls, proposed)
+    if as_json:
+        say_json(tally.counts())
+    elif not tally.verdicts:
+        where = " in this project. Without --here, every project is searched" * here
+        say(f"There are no past calls to replay{where}.")
     else:
-        _show_tally(tally_in_parallel(calls, proposed), proposed, examples)
+        _show_tally(tally, proposed, examples)
+        if any(rule.startswith("allow") for rule in proposed):
+            _show_change(tally_in_parallel(past_calls(project if here else None), []), tally)
+
+
+def _show_change(before: Tally, after: Tally) -> None:
+    """An allow rule is the cause of no listed call, so only the difference shows its effect."""
+    then, now = before.counts(), after.counts()
+    say(
+        f"\nWithout --rule: {then['allow']:,} allowed, {then['ask']:,} asked, "
+        f"{then['deny']:,} blocked.{' No count changes.' * (then == now)}"
+    )
 
 
 def _show_tally(tally: Tally, proposed: list[str], examples: int) -> None:
     calls, allowed, asked, blocked = tally.counts().values()
-    if not calls:
-        say("There are no past calls to replay.")
-        return
     say(
         f"{count(calls, 'call')}: {allowed:,} allowed, {asked:,} asked, {blocked:,} blocked. "
         f"{tally.reminded:,} matched a reminder."

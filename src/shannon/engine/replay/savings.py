@@ -21,6 +21,8 @@ _HARD_TO_UNDO = re.compile(
     r"allow (sudo|su|doas|rm|kill|pkill|killall|dd|shred|chmod|chown|git (push|reset|clean"
     r"|restore|checkout|rebase))\b|.* (publish|deploy|destroy|delete|apply|merge|prune|drop)\b"
 )
+# Another agent does whatever its prompt says, so no rule for one is narrow.
+_AGENT = re.compile(r"allow (claude|codex|gemini|aider|opencode|cursor-agent|shannon)( |$)")
 
 
 @dataclass(slots=True)
@@ -82,7 +84,9 @@ def _rules_for(known: dict[object, frozenset[str]], gate: Gate, effect: Effect) 
         shape = effect.program, words, effect.options, effect.via and effect.via.program
     if (gate, shape) not in known:
         rules = suggest_rules(gate, [effect])
-        unwise = any(_HARD_TO_UNDO.match(r) or why_too_broad(parse_rule(r)) for r in rules)
+        unwise = any(
+            _HARD_TO_UNDO.match(r) or _AGENT.match(r) or why_too_broad(parse_rule(r)) for r in rules
+        )
         known[gate, shape] = frozenset(() if unwise else rules)
     return known[gate, shape]
 
