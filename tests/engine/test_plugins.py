@@ -98,6 +98,11 @@ def test_a_failing_plugin_is_named_and_set_aside(user, body):
     assert verdict_of(propose(user, "rm a")) == "deny"
 
 
+def test_a_file_without_register_is_told_so_by_its_path(user):
+    user.write("~/.config/shannon/plugins/idle.py", "x = 1")
+    assert "idle.py has no function `register(plugin)`" in user.run("plugins", "list").stdout
+
+
 def test_a_plugin_cannot_loosen_a_verdict_or_garble_it(user):
     user.write("~/.config/shannon/gate.rules", "deny rm\nask make")
     file = plug(user, "return Outcome(Verdict.ALLOW)")

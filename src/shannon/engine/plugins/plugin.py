@@ -84,6 +84,9 @@ class Plugin:
     def _register(self) -> Offers:
         source = self.source
         found = resolve_name(source.location) if source.origin == "package" else _run_file(source)
+        if isinstance(found, ModuleType) and not hasattr(found, "register"):
+            problem = f"{source.location} has no function `register(plugin)`."
+            raise UserError(problem, fix="Add one, or start a helper file's name with `_`.")
         offers = Offers()
         (found.register if isinstance(found, ModuleType) else found)(offers)
         return offers
