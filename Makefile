@@ -26,6 +26,7 @@ lint: $(ENVIRONMENT)
 
 reference: $(ENVIRONMENT)
 	$(BIN)/python scripts/write-reference.py > docs/reference.md
+	$(BIN)/python -m shannon.tui.reference > docs/harness-reference.md
 
 bench: $(ENVIRONMENT) claude model .cache/mneme/bin/mneme-hook
 	$(BIN)/python -m benchmarks $(ARGS)

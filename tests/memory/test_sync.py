@@ -242,3 +242,11 @@ def test_what_a_project_kept_before_it_had_a_remote_travels(user, remote, machin
     user.run("sync", cwd=user.home if moved_by == "session" else user.project)
     for shown in (briefing(user), briefing(machine("laptop"))):
         assert shown.count("Tabs.") == shown.count("make orchard") == 1
+
+
+def test_disconnecting_keeps_the_notes(machine):
+    laptop = machine("laptop")
+    laptop.run("remember", "Pickers drain before a deploy.")
+    laptop.run("sync", "--disconnect")
+    assert "No remote" in laptop.run("sync", check=False).stderr
+    assert "Pickers drain" in briefing(laptop)

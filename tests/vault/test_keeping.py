@@ -158,3 +158,9 @@ def test_a_vault_that_does_not_open_is_explained_and_never_overwritten(
     user.run("secret", "reset")
     assert [path.read_bytes() for path in vault_file().parent.glob("*damaged*")] == [sealed]
     assert open_vault().reveal(add(user)) == VALUE
+
+
+def test_a_value_given_as_an_argument_is_refused_and_not_repeated(user):
+    done = user.run("secret", "add", "orchard", "plum-tree-4471", check=False)
+    assert "pipe it in" in done.stderr
+    assert "plum" not in done.stdout + done.stderr

@@ -30,7 +30,7 @@ def command() -> None:
     """
 
 
-@command.command()
+@command.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 @click.argument("name")
 @_host_option
 @_program_option
@@ -45,6 +45,11 @@ def add(
     """
     from shannon.engine.scrub import mark_secret
 
+    if click.get_current_context().args:  # Click's own message would repeat the value.
+        raise UserError(
+            "Only a name goes here: a value would stay in your shell's history.",
+            fix="Run `shannon secret add NAME`, and type the value or pipe it in.",
+        )
     hosts, programs = tuple(map(checked_host, hosts)), tuple(map(checked_program, programs))
     if no_spend and (hosts or programs):
         raise UserError(

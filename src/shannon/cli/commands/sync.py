@@ -11,17 +11,23 @@ from shannon.core.project import find_project
 from shannon.core.text import count
 from shannon.memory.sync.syncing import credential_error, sync
 from shannon.notes.adopting import adopt_earlier_files
-from shannon.notes.repository import has_remote
+from shannon.notes.repository import git, has_remote
 
 _GATHER_SECONDS = 3
 
 
 @click.command("sync")
 @click.option("--remote", default="", metavar="URL", help="Set the repository, on any machine.")
+@click.option("--disconnect", is_flag=True, help="Stop syncing this machine. All notes stay.")
 @click.option("--background", is_flag=True, hidden=True)
 @json_option
-def command(remote: str, background: bool, as_json: bool) -> None:
+def command(remote: str, disconnect: bool, background: bool, as_json: bool) -> None:
     """Sync now, and wait. Once a remote is set, this also happens by itself."""
+    if disconnect:
+        if has_remote():
+            git("remote", "remove", "origin")
+        say("This machine does not sync. `shannon sync --remote URL` sets it up.")
+        return
     if background:
         time.sleep(_GATHER_SECONDS)  # So that a burst of changes makes one sync.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Frees the lock: the next may queue.
