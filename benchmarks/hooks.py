@@ -36,7 +36,16 @@ def measure() -> Iterator[Row]:
             "after Bash": user.payload("PostToolUse", **bash, tool_response={"stdout": " M a.py"}),
             "before Write": user.payload("PreToolUse", **write),
             "after Write": user.payload("PostToolUse", **write, tool_response={"type": "create"}),
-            "stop": user.payload("Stop"),
+            "after a failure": user.payload("PostToolUseFailure", **bash, error="Exit code 1"),
+            "at a stop": user.payload("Stop"),
+        }
+        # These come once in many calls, so they have no target.
+        rare = {
+            "at a session's start": user.payload("SessionStart", source="clear", session_id="b"),
+            "at a subagent's start": user.payload("SubagentStart", agent_id="a", session_id="b"),
+            "at a prompt": user.payload("UserPromptSubmit", prompt="Fix the tests", session_id="b"),
+            "before compaction": user.payload("PreCompact", trigger="auto", session_id="b"),
+            "at a session's end": user.payload("SessionEnd", session_id="b"),
         }
         start = process(user, HOOK, user.payload("SessionStart", source="startup"))
         assert b"left out for size" in start()
@@ -55,5 +64,7 @@ def measure() -> Iterator[Row]:
             yield Row(f"Hook {name}", taken[name], peer=bare, theirs=taken[bare], at_most=1.3)
         for peer in others:
             yield Row("Hook before Write", taken["before Write"], peer=peer, theirs=taken[peer])
-        slow = race({"start": start, "node": peers["`node -e 0`"]}, rounds=10)
-        yield Row("Hook at session start", slow["start"], peer="`node -e 0`", theirs=slow["node"])
+        jobs = {name: process(user, HOOK, payload) for name, payload in rare.items()}
+        taken = race(jobs | {bare: peers[bare]}, rounds=20)
+        for name in rare:
+            yield Row(f"Hook {name}", taken[name], peer=bare, theirs=taken[bare])

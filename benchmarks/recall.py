@@ -24,7 +24,7 @@ def measure() -> Iterator[Row]:
     corpora = [read_cases(file) for file in CASE_FILES]
     texts = [text for notes, _ in corpora for text in notes.values()]
     prompts = [case.prompt for _, cases in corpora for case in cases if case.kind != "none-short"]
-    for size in (10_000, 100_000):
+    for size in (1_000, 10_000, 100_000):
         with throwaway_user() as user:
             chance = random.Random(size)
             store_notes(user, [" ".join(chance.sample(texts, 2)) for _ in range(size)])
@@ -47,7 +47,7 @@ def _measure(user: User, size: int, prompts: list[str]) -> Iterator[Row]:
 
     assert LESSON.encode() in ask(PARAPHRASE), "the daemon does not recall by meaning"
     taken = race({"hook": lambda: ask(prompts.pop()), "node": process(user, [NODE, "-e", "0"])}, 60)
-    target = size == 10_000
+    target = size <= 10_000
     yield Row(
         f"Prompt hook, {size:,} notes",
         taken["hook"],

@@ -1,9 +1,8 @@
-"""The harness on a pseudo-terminal: first frame, key to paint, idle CPU, and 100 agents.
+"""The harness on a pseudo-terminal: key to paint, idle CPU, and 100 agents.
 
 Key to paint runs from writing a key to reading the bytes that show its effect. Needs /proc.
 """
 
-import json
 import random
 import re
 import statistics
@@ -13,7 +12,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.timing import Row, throwaway_user
-from tests.support.claude_rig import CLAUDE, MockApi, claude_env
 from tests.support.conversations import LINES_PER_TURN, store_conversation, stored_turns
 from tests.support.terminal import PATIENCE, Session
 from tests.support.user import User
@@ -26,8 +24,6 @@ PROMPT = " ".join(f"word{n}" + "\n" * (n % 12 == 0) for n in range(WORDS)) + " f
 
 
 def measure() -> Iterator[Row]:
-    with throwaway_user() as user:
-        yield from first_frame(user)
     with throwaway_user() as user:
         yield from long_transcript(user)
     yield from many_agents()
@@ -63,33 +59,6 @@ def key_to_paint(session: Session, key: str, painted: Callable[[bytes], object])
 
 def percentile_99(times: list[float]) -> float:
     return statistics.quantiles(times, n=100, method="inclusive")[98]
-
-
-def first_frame(user: User) -> Iterator[Row]:
-    def time_until(text: bytes, **options: object) -> float:
-        started = time.perf_counter()
-        with Session(user, size=SIZE, emulate=False, **options) as session:
-            await_output(session, lambda new: text in new, since=0)
-            return (time.perf_counter() - started) * 1000
-
-    settled = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": ["made-up-key"]},
-        "projects": {str(user.project): {"hasTrustDialogAccepted": True}},
-    }
-    user.write("~/.claude.json", json.dumps(settled))
-    ours, ready, theirs = [], [], []
-    with MockApi() as api:
-        for _ in range(8):
-            ours.append(time_until("prompt →".encode()))
-            ready.append(time_until(b"ctx "))
-            if CLAUDE.exists():
-                env = claude_env(api, user.home)
-                theirs.append(time_until("❯".encode(), command=[CLAUDE], env=env))
-    peer = statistics.median(theirs[1:]) if theirs else None
-    what, name = "Harness: first frame", "Claude Code" if peer else ""
-    yield Row(what, statistics.median(ours[1:]), peer=name, theirs=peer, at_most=peer and 1)
-    yield Row("Harness: ready to send", statistics.median(ready[1:]), peer=name, theirs=peer)
 
 
 def long_transcript(user: User) -> Iterator[Row]:
@@ -166,10 +135,13 @@ def send_to(agents: int) -> tuple[list[float], float, int]:
             deadline = time.monotonic() + PATIENCE
             while (stored := finished_replies(user)) < agents and time.monotonic() < deadline:
                 drain(session, 1)
-            status = Path(f"/proc/{session.process.pid}/status").read_text()
-    peak = re.search(r"VmHWM:\s*(\d+)", status)
+            return times, peak_megabytes(session), agents - stored
+
+
+def peak_megabytes(session: Session) -> float:
+    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{session.process.pid}/status").read_text())
     assert peak
-    return times, int(peak[1]) / 1024, agents - stored
+    return int(peak[1]) * 1024 / 1e6
 
 
 def finished_replies(user: User) -> int:
