@@ -1,6 +1,9 @@
 """Showing a proposal, and taking the one key that answers it."""
 
+import os
 import sys
+import termios
+import tty
 
 import click
 
@@ -8,14 +11,25 @@ from shannon.cli.console import say
 from shannon.engine.enforce.backtest import Backtest
 from shannon.engine.enforce.proposal import Proposal
 
+_END_OF_INPUT = "\x04"
+
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def read_key(question: str) -> str:
-    click.echo(f"{question} ", nl=False)
-    key = click.getchar().lower()
+    # Not `click.getchar`, which drops a key that is pressed right after the question shows.
+    terminal = sys.stdin.fileno()
+    before = termios.tcgetattr(terminal)
+    try:
+        tty.setcbreak(terminal)
+        click.echo(f"{question} ", nl=False)
+        key = os.read(terminal, 32).decode(errors="replace").lower()
+    finally:
+        termios.tcsetattr(terminal, termios.TCSADRAIN, before)
+    if key in ("", _END_OF_INPUT):
+        raise click.Abort
     say(key if key.isprintable() else "")
     return key
 
