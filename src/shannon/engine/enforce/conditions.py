@@ -10,7 +10,7 @@ from shannon.guard.decisions.model import Coverage
 LEAVE = (
     r"(?:ask(?:s|ed)?|permission|approv\w+|confirm\w*|consent|told|tells?|says?|requests?"
     r"|requested|instruct\w+|authori[sz]\w+|discuss\w*|check(?:ed)? (?:in )?with|sign-?off|go-ahead"
-    r"|directed|specified|consult\w*|prompted|agree\w*|review|ok(?:ay)?)\b"
+    r"|directed|specified|consult\w*|prompt(?:s|ed)|overrides?|agree\w*|review|ok(?:ay)?)\b"
 )
 _WITH_LEAVE = re.compile(
     rf"\b(?:without|unless|until|before|except (?:when|if|on|with))\b.{{0,60}}?\b{LEAVE}.*"
@@ -32,6 +32,7 @@ _CHANGES_NOTHING = re.compile(
     r"\b(?:directly|manually|by hand|yourself|ever|at all|anywhere|anymore|here|again|whatsoever"
     r"|instead|please|first|exclusively|only|always|locally|at all costs|for any reason|even\b.*"
     r"|no matter\b.*|under any circumstances?|as a dependency|when commit|when push|for me"
+    r"|(?:on|with|for) (?:any |git )*commits"
     r"|with any commands?"
     r"|by (?:the |an? )?(?:agents?|claude|ai)|like §\d+(?:(?:,| or| and) §\d+)*"
     r"|(?:in|for|to|on|within|throughout|into|from) (?:th(?:is|e) |our |any |your |new "
@@ -43,7 +44,7 @@ _CHANGES_NOTHING = re.compile(
 )
 _PLACE = re.compile(
     r"\b(?:(?P<out>outside(?: of)?|except(?: in| for| inside)?|other than(?: in)?)"
-    r"|in|inside|within|under|from) (?:(?:the|any|files in|files under|code in) (?=§))?"
+    r"|in|inside|within|under|from|to(?= prod)) (?:(?:the|any|files in|files under|code in) (?=§))?"
 )
 
 
@@ -53,8 +54,25 @@ class Condition:
     """The user can allow it."""
     hedged: bool
     coverage: Coverage
-    understood: bool
-    """False if something is left that a machine cannot check."""
+    unchecked: str
+    """What is left, which a machine cannot check."""
+
+    @property
+    def understood(self) -> bool:
+        return not re.sub(r"\b(?:or|and)\b|\W", "", self.unchecked)
+
+    @property
+    def is_prerequisite(self) -> bool:
+        """Something for the agent to do first, after which the action is fine."""
+        return bool(re.search(r"\b(?:without|before|until|after|first)\b", self.unchecked))
+
+    @property
+    def is_purpose(self) -> bool:
+        return bool(re.fullmatch(r"\s*for(?: [a-z-]+){1,3}\s*", self.unchecked))
+
+    @property
+    def high_stakes(self) -> bool:
+        return bool(re.search(r"\b(?:prod\w*|live|staging|shared|remote)\b", self.unchecked))
 
     @property
     def absent(self) -> bool:
@@ -74,9 +92,8 @@ def read_condition(text: str, sentence: Sentence) -> Condition:
             (exceptions if outside else paths).extend(listed(name) if name == "tests" else [name])
         if globs:
             text = text[: place.start()] + text[end:]
-    understood = not re.sub(r"\b(?:or|and)\b|\W", "", _CHANGES_NOTHING.sub("", text))
     coverage = Coverage(tuple(paths), tuple(exceptions))
-    return Condition(bool(with_leave), bool(hedged), coverage, understood)
+    return Condition(bool(with_leave), bool(hedged), coverage, _CHANGES_NOTHING.sub("", text))
 
 
 def _places(text: str, start: int, sentence: Sentence) -> tuple[list[str], int]:

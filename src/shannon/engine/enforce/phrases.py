@@ -4,7 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 from shannon.engine.enforce.sentence import Sentence, is_path
-from shannon.engine.enforce.targets import Target, is_command, is_known_name, target_of
+from shannon.engine.enforce.targets import (
+    Target,
+    is_command,
+    is_known_name,
+    is_subcommand,
+    target_of,
+)
 from shannon.engine.enforce.vocabulary import CONSTRUCTS, DEEDS, GRAMMAR, MEANINGS, VERB, WORD_END
 
 USING = MEANINGS["use"]
@@ -21,10 +27,15 @@ _ONTO = re.compile(r" (?:to|on) (?:the )?(?:main|master)(?:(?:/| or )(?:main|mas
 _SEPARATOR = re.compile(rf"(?:{_AND}|,? (?:like|such as|including|especially|named) )")
 _PLAIN = rf"(?!(?:{GRAMMAR}){WORD_END})[a-z][\w'-]*"
 _UNKNOWN_ITEM = re.compile(rf"{_PLAIN}(?: {_PLAIN}){{0,3}}")
+_WORD = re.compile(r"§\d+|[\w-]+")
+_FROM_MODULE = re.compile(
+    r"((?:§\d+(?:,? or |,? and |, )?)+) from (?:the )?(§\d+|typing)(?: module)?"
+)
+_DISCARDING = re.compile(r" to (?:discard|revert|undo|restore)\b[a-z ]*?(?=$|,| without| unless)")
 _OPENING = re.compile(
     r"(?:(?:the|a|an|any|all|of|my|our|your|new|raw|bare|plain|direct|native|built-in|global"
     r"|deprecated|legacy|generated|auto-generated|vendored|typescript|python's|explicit|command"
-    r"|file|folder|directory|root|standard|system|local|real|actual|stray|leftover) )*"
+    r"|file|folder|directory|root|standard|system|local|real|actual|stray|leftover|empty) )*"
 )
 _HOLDER = re.compile(
     rf"((?:{_PLAIN} ){{1,4}})(?:in|under|inside|within|from|matching|ending in"
@@ -38,10 +49,12 @@ _NOUN = re.compile(
     r" (files?|director(?:y|ies)|dirs?|folders?|commands?|cli|flags?|options?|types?|keyword"
     r"|statements?|calls?|comments?|librar(?:y|ies)|packages?|modules?|crates?|tool|functions?"
     r"|methods?|macros?|blocks?|clauses?|directives?|imports?|scripts?|annotations?|declarations?"
-    rf"|decorators?|casts?|assertions?|usage|operations|api|tree){WORD_END}"
+    r"|decorators?|casts?|assertions?|usage|operations|api|tree|(?:debug )?logs)(?: contents)?"
+    + WORD_END
 )
 _WITH = re.compile(
-    r" (?:with|on|in|to|for|when run|when use) (?:the )?(§\d+|git)(?: flag| commands?)?"
+    r" (?:with|on|in|to|for|when run|when use) (?:the )?(§\d+|git(?! commits))"
+    r"(?: flag| commands?)?"
 )
 
 
@@ -58,6 +71,8 @@ def read_phrase(text: str, sentence: Sentence, meanings: frozenset[str] = frozen
     position = 0
     while True:
         found, end, meanings = _item(text, position, sentence, meanings)
+        if targets and (sibling := _sibling(targets[-1], text, position, sentence)):
+            found, end = sibling
         targets += found
         if end == position:
             return Phrase(tuple(targets), f" and {text[end:]}" if targets else text)
@@ -74,6 +89,22 @@ def read_phrase(text: str, sentence: Sentence, meanings: frozenset[str] = frozen
         if not found and targets and text[:position].endswith(" and "):
             return Phrase(tuple(targets), f" and {text[position:]}")
         position = separator.end()
+
+
+def _sibling(
+    last: Target, text: str, start: int, sentence: Sentence
+) -> tuple[list[Target], int] | None:
+    """In "`terraform apply` or `destroy`", the program is named only once."""
+    program, _, subcommand = last.command.partition(" ")
+    word = _WORD.match(text, start)
+    if word is None or not subcommand:
+        return None
+    if is_command(named := sentence.code(word[0])) or not is_subcommand(program, named):
+        return None
+    end = (_NOUN.match(text, word.end()) or word).end()
+    target = target_of(MEANINGS["run"], f"{program} {named}")
+    ends = re.match(rf"$|,| (?:{GRAMMAR}){WORD_END}", text[end:]) or _is_adverb(text[end:])
+    return ([target], end) if target and ends else None
 
 
 def _is_adverb(text: str) -> bool:
@@ -139,8 +170,10 @@ def _object(
             if found := says.match(text, position):
                 noun = _NOUN.match(text, found.end())
                 return [Target(checks=(check,))], (noun or found).end()
+    if "use" in meanings and (names := _names_of_module(text, opening.end(), sentence)):
+        return names
     holder = _HOLDER.match(text, start)
-    word = re.compile(r"§\d+|[\w-]+").match(text, holder.end() if holder else opening.end())
+    word = _WORD.match(text, holder.end() if holder else opening.end())
     if word is None or not (word[0].startswith("§") or is_known_name(word[0])):
         return None
     thing, noun = sentence.code(word[0]), _NOUN.match(text, word.end())
@@ -152,12 +185,27 @@ def _object(
     if thing.startswith("git push") and (onto := _ONTO.match(text, end)):
         branches = re.findall("main|master", onto[0])
         return [Target(tuple(f"{thing} {branch}" for branch in branches))], onto.end()
-    if thing == "except" and "bare" in opening[0]:
-        thing = "except:"
+    if thing == "git checkout" and (purpose := _DISCARDING.match(text, end)):
+        return [Target(("git checkout .", r"re:^git checkout( \S+)? -- "))], purpose.end()
+    if (thing, opening[0].split()[-1:]) in (("except", ["bare"]), ("catch", ["empty"])):
+        thing = f"{opening[0].split()[-1]} {thing}"
     target = target_of(meanings, thing, noun[1] if noun else "")
     if target and target.command and re.search(r"\b(bare|raw|plain|global|system)\b", opening[0]):
         target = replace(target, actions=tuple(f":bare {action}" for action in target.actions))
     return [target] if target else [], end
+
+
+def _names_of_module(text: str, start: int, sentence: Sentence) -> tuple[list[Target], int] | None:
+    """As in "`List` or `Dict` from typing"."""
+    found = _FROM_MODULE.match(text, start)
+    if found is None or not (module := sentence.code(found[2])).isidentifier():
+        return None
+    names = [re.sub(r"\[.*", "", name) for name in sentence.code_in(found[1])]
+    if not all(map(str.isidentifier, names)):
+        return None
+    imported = rf"^\s*from\s+{module}\s+import\b.*\b({'|'.join(names)})\b"
+    checks = (("regexes", imported), *(("terms", f"{module}.{name}") for name in names))
+    return [Target(checks=checks)], found.end()
 
 
 def _joined(first: str, second: str) -> str:

@@ -30,6 +30,9 @@ _SPELLED_OUT = (
     (r"\bbefore \w+ (?:is|are) (commit|push)t?ed\b", r"before \1"),
     (r"\b(uses? \S+) not ", r"\1, not "),
     (r"\bto/from\b", "to"),
+    (r"^ask first: (?=before )", "ask "),
+    (r"\bno (?:manual |direct )?(?:edits?|changes?|modifications?) (?:to|of|in)\b", "never edit"),
+    (r"\bkeep (.{1,60}?) out of (?:git|version control|commits)\b", r"never commit \1"),
     (r"\bw/o\b", "without"),
     (r"\b(use|no|avoid|of) any(?=[.;,!]|$| (?:in|as a type|unless)\b)", r"\1 any type"),
     (r"(§\d+) ?/ ?(?=§)", r"\1, "),
@@ -42,7 +45,7 @@ _SPELLED_OUT = (
     ),
 )
 _CLAUSE_END = re.compile(
-    r"[.;!?:](?: |$)| ?[—–] ?| --? | -> | ?[()] ?|,? (?:because|since|so that|as (?=it|th)|but )"
+    r"[.;!?:](?: |$)| ?[—–] ?| --? | -> | ?[()] ?|,? (?:because|since|so |as (?=it|th)|but )"
     r"|, (?=(?:use|always|it|they|so|only|prefer|instead|which|we|you|i|the \w+ (?:is"
     r"|will)|\w+ (?:it|them))\b)"
     r"|(?:,| and|, and) (?=(?:never|do not|not|no|avoid)\b)|,? (?=instead of|rather than)"
@@ -106,7 +109,7 @@ class Sentence:
         return [self.code(mark) for mark in re.findall(r"§\d+", text)]
 
     def _set_aside(self, code: str) -> str:
-        self._code.append(code.strip())
+        self._code.append(re.sub(r"(?<=/)<[\w-]+>", "*", code.strip()))
         return f"§{len(self._code) - 1}"
 
     def _quoted(self, found: re.Match[str]) -> str:
@@ -126,7 +129,7 @@ class Sentence:
             if word in PROGRAMS or (told_to_run and _is_program(word)):
                 end = _end_of_command(text, word, end, told_to_run=told_to_run)
             # `and/or` and `CI/CD` are no paths.
-            path = is_path(word) and not re.fullmatch(r"(?!src/)[A-Za-z]+(/[A-Za-z]+)+", word)
+            path = is_path(word) and not re.fullmatch(r"/|(?!src/)[A-Za-z]+(/[A-Za-z]+)+", word)
             code = text[token.start() : end]
             named = _CODE_LIKE.fullmatch(word) and word not in ("e.g", "i.e")
             is_code = "§" not in word and (code != word or path or named)

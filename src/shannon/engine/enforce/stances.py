@@ -8,6 +8,7 @@ from typing import Literal
 from shannon.engine.enforce.conditions import LEAVE
 from shannon.engine.enforce.phrases import USING
 from shannon.engine.enforce.sentence import Sentence, is_path
+from shannon.engine.enforce.targets import is_command
 from shannon.engine.enforce.vocabulary import MEANINGS, RIVALS, VERB
 
 Kind = Literal["never", "rather not", "ask", "before", "after", "choose"]
@@ -62,7 +63,7 @@ _PARTICIPLES = {"modified": "modify", "committed": "commit", "run": "run", "read
     f"{verb.removesuffix('e')}ed": verb for verb in MEANINGS
 }
 _PART_MUST_NOT = re.compile(
-    r"(?:(?:code|files|modules|anything) (?:in|under) |[\w ]+, (?=§))?(.+?) "
+    r"(?:(?:\w+ )?(?:code|files|modules|anything) (?:in|under) |[\w ]+, (?=§))?(.+?) "
     r"(?:(?:must|should|may) (?:not|never)) (.+)"
 )
 _MOMENT = re.compile(
@@ -74,7 +75,8 @@ _OPENING_CONDITION = re.compile(
     r"((?:in|inside|within|outside|for|when|if|while|on|during) [^,]+), (.+)"
 )
 _QUALIFIES = re.compile(
-    r"(?:unless|except\w*|without|only|until|if|when|in|outside|other than|for|on)\b"
+    r"(?:unless|except\w*|without|until|if|when|in|outside|other than|for|on)\b"
+    r"|only (?:in|if|when|for|on|with|after|as|inside|where|during|allowed|acceptable|use)\b"
     r"|(?:it is|they are|this is|that is) (?:fine|ok|okay|allowed|acceptable)|the (?:only"
     r"|one) exception"
 )
@@ -156,8 +158,9 @@ def _prohibition(clause: str, earlier: list[str], sentence: Sentence) -> Stance 
     if (found := _RECOMMENDS.match(clause)) and " over " in clause:
         kind = "never" if found["verb"] == "use" or "always" in found[0] else "rather not"
         return Stance(kind, clause.partition(" over ")[2], USING)
-    if clause.startswith("not §") and re.fullmatch(r"§\d+", "".join(earlier[-1:])):
-        return Stance("never", clause.removeprefix("not "), frozenset(["run"]))
+    if clause.startswith("not §") and re.fullmatch(r"§\d+", wanted := "".join(earlier[-1:])):
+        commands = any(map(is_command, sentence.code_in(f"{wanted} {clause}")))
+        return Stance("never", clause.removeprefix("not "), frozenset(["run"] * commands))
     if found := _NEVER.fullmatch(clause):
         bare = clause.startswith(("not ", "never ")) and re.match(
             rf"§|(?:{_TOOL_NAMED}|pip)\b", found[1]
@@ -188,7 +191,8 @@ def _about_a_subject(clause: str) -> Stance | None:
     if found := _BANNED.fullmatch(clause):
         return Stance("never", re.sub(r"^(?:the )?use of ", "", found[1]) + found[2], USING)
     if found := _UNTOUCHABLE.fullmatch(clause):
-        return Stance("never", f"edit {found[1] or found[3] or found[4]}")
+        verbs = "edit or run" if clause.endswith("limits") else "edit"
+        return Stance("never", f"{verbs} {found[1] or found[3] or found[4]}")
     if (found := _PASSIVE.fullmatch(clause)) and found[2] in _PARTICIPLES:
         return Stance("never", f"{_PARTICIPLES[found[2]]} {found[1]}{found[3]}")
     if found := _PART_MUST_NOT.fullmatch(clause):

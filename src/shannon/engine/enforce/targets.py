@@ -21,6 +21,9 @@ _STATEMENT = re.compile(r"(as|from|import|using|export|except) (?!.*\.\.\.)[\w. 
 _SCRIPT = re.compile(r"\./\S+|\S+\.(sh|py)")
 _SQL = re.compile(r"(DROP|ALTER) [A-Z]+|TRUNCATE( TABLE)?|DELETE FROM")
 _SQL_CLIENTS = "psql|pgcli|mysql|mariadb|sqlite3|duckdb|sqlcmd"
+_TASK = re.compile(r"[a-z]+(:[a-z_-]+)+")
+_TASK_RUNNERS = "rails|rake|npm|pnpm|yarn|bun|php artisan"
+_FRAGMENT = re.compile(r"\w+: \w+|#!?\[\w+.*\]|<[A-Za-z]+ ?/?>|[\w.]+ ?= ?[\w\"']+")
 _SCRIPT_RUNNERS = ("pnpm", "yarn")
 
 
@@ -32,6 +35,10 @@ class Target:
     """As the instruction wrote it, if it names one."""
     unsure: bool = False
     """The actions include harmless ones that no rule can tell apart."""
+
+    @property
+    def is_whole_program(self) -> bool:
+        return bool(self.command) and " " not in self.command
 
 
 def is_known_name(word: str) -> bool:
@@ -46,6 +53,12 @@ def is_command(text: str) -> bool:
     return bool(
         program in PROGRAMS or current_table().program(program) or _SCRIPT.fullmatch(program)
     )
+
+
+def is_subcommand(program: str, word: str) -> bool:
+    table, first = current_table(), word.partition(" ")[0]
+    name = table.program(program)
+    return first in SUBCOMMANDS or bool(name and table.subcommand(name, first))
 
 
 def target_of(meanings: frozenset[str], thing: str, noun: str = "") -> Target | None:
@@ -67,6 +80,8 @@ def target_of(meanings: frozenset[str], thing: str, noun: str = "") -> Target | 
     in_files = bool(re.match(r"file|dir|folder", noun)) and " " not in thing
     if (is_path(thing) or in_files) and (target := _on_path(meanings, thing, noun)):
         return target
+    if _TASK.fullmatch(thing) and "run" in meanings and "use" not in meanings:
+        return Target((rf"re:^(\S*/)?({_TASK_RUNNERS})( run)? {thing}( |$)",))
     command = _command(thing, meanings) if "run" in meanings and not in_files else None
     checks = _checks(thing, noun, meanings) if "use" in meanings and not in_files else ()
     if command:
@@ -97,7 +112,10 @@ def _command(thing: str, meanings: frozenset[str]) -> Target | None:
     program, *words = text.split()
     if words[-1:] == ["--"]:  # A rule's words cannot ask for the separator itself.
         return Target((rf"re:^{' '.join(map(re.escape, text.split()[:-1]))}( \S+)? -- ",))
-    actions = [text]
+    # `make build/test` is two commands.
+    last = words[-1].split("/") if len(words) == 1 and re.fullmatch(r"[a-z/]+", words[0]) else []
+    several = any(is_subcommand(program, word) for word in last)
+    actions = [f"{program} {word}" for word in last] if several else [text]
     if program in _SCRIPT_RUNNERS and words[:1] == ["run"] and words[1:]:
         actions.append(" ".join((program, *words[1:])))
     elif program in (*_SCRIPT_RUNNERS, "npm") and words in (
@@ -145,16 +163,27 @@ def _checks(thing: str, noun: str, meanings: frozenset[str]) -> tuple[tuple[str,
         re.match(r"librar|package|module|crate|dependenc|gem", noun) or "import" in meanings
     )
     if _is_package(lower, quoted=True) or (called_one and re.fullmatch(r"@?[a-z][\w./-]*", name)):
-        return (("imports", lower),)
+        return tuple(("imports", each) for each in dict.fromkeys((lower, name.lower())))
     if _STATEMENT.fullmatch(name):
         return (("terms", name),)
     if _PACKAGE.fullmatch(name):
         # A hyphenated word may as well be a CSS class, and `@/lib` is an alias.
-        return (("imports" if "/" in name else "terms", name),)
+        in_strings = ("regexes", rf"""["']([^"']*[\s:])?{name}[\s"']""")
+        return (("imports", name),) if "/" in name else (("terms", name), in_strings)
+    if _FRAGMENT.fullmatch(name) and not _NAME.fullmatch(name):
+        return (("regexes", _as_code(name)),)
     is_plain_word = re.fullmatch(r"[A-Za-z][a-z]*", thing) and name not in (*_KEYWORDS, "Any")
     if not _NAME.fullmatch(name) or is_plain_word or (is_path(name) and name[0] != "."):
         return ()
     return (("terms", name),) if not re.match(r"\.env\b", name) else ()
+
+
+def _as_code(fragment: str) -> str:
+    """Finds it however it is spaced, unless a comment has begun on its line."""
+    tokens = re.findall(r"\w+|\.\.\.|\S", re.sub(r" ?/?>$", "", fragment))
+    tokens = tokens[: tokens.index("...")] if "..." in tokens else tokens
+    spaced = r"\s*".join(rf"\b{t}\b" if re.match(r"\w", t) else re.escape(t) for t in tokens)
+    return rf"^(?:[^#/]|/[^/*])*{spaced}"
 
 
 def _is_extension(word: str) -> bool:

@@ -27,6 +27,8 @@ from shannon.vault.redact import redact
 MAX_INSTRUCTION = 1_000
 _ROOT = Path("/project")
 _RUNNER = re.compile(r"\b(?:(?:uv|poetry|pdm|pipenv|hatch) run|bundle exec|python3? -m pytest)\b")
+_STARTED_BY_UV = ("python", "python3", "pytest")
+_EVERYDAY = re.compile(r"git (add|commit|push|checkout|switch)|:(read|write|delete|tool|host) .*")
 _Item = TypeVar("_Item")
 
 
@@ -78,11 +80,16 @@ class _Reading:
             elif stance.kind == "after":
                 self._after += actions
             else:
-                directly = bool(target.command) and ("directly" in phrase.rest or self._runner)
+                directly = self._is_about_starting(target.command, phrase.rest)
                 self._ban_actions(actions, target, stance, condition, directly=directly)
                 # In favour of `make test`, only the program pytest is meant and not the package.
                 if not (target.command and (directly or " " in "".join(self._recommended))):
                     self._ban_code(target, stance, condition)
+
+    def _is_about_starting(self, command: str, rest: str) -> bool:
+        """Whether the command is fine where another program starts it."""
+        by_uv = command in _STARTED_BY_UV and re.search(r"\buv\b", self._text)
+        return bool(command and ("directly" in rest or self._runner or by_uv))
 
     def _in_full(self, action: str) -> str:
         """In "use `tool db list`, not `db dump`", the program is named only once."""
@@ -101,10 +108,13 @@ class _Reading:
         *,
         directly: bool,
     ) -> None:
-        if target.unsure or not condition.absent:
-            self._before += actions
+        if target.unsure or not (condition.absent or _is_for_the_user(target, stance, condition)):
+            # Holding every use of a program would mostly stop harmless ones.
+            broad = target.is_whole_program and not condition.high_stakes
+            (self._after if broad else self._before).extend(actions)
             return
-        firm = stance.kind == "never" and not (condition.with_leave or condition.hedged)
+        lenient = condition.with_leave or condition.hedged or not condition.absent
+        firm = stance.kind == "never" and not lenient
         spared = [action for action in actions if not self._is_recommended_flag(action)]
         narrowed = [n for action in spared if (n := self._narrowed(action, directly=directly))]
         self._rules += [f"{'deny' if firm else 'ask'} {action}" for action in narrowed]
@@ -121,7 +131,8 @@ class _Reading:
 
     def _ban_code(self, target: Target, stance: Stance, condition: Condition) -> None:
         checks = list(_usable(target, condition.coverage))
-        if not (checks and condition.understood):
+        replaced = self._recommended and condition.is_purpose
+        if not (checks and (condition.understood or replaced)):
             return
         # `datetime.now` cannot be banned in favour of `datetime.now(UTC)`.
         checks = [c for c in checks if not any(_is_part(c[1], r) for r in self._recommended)]
@@ -136,6 +147,14 @@ class _Reading:
             if started := re.match(r"(?:(?:uv|poetry) run|bundle exec) ([a-z][\w-]*)", chosen):
                 rivals = [f":bare {started[1]}"]
             self._rules += [f"deny {r}" for r in rivals if not matches(r, self._wanted)]
+
+
+def _is_for_the_user(target: Target, stance: Stance, condition: Condition) -> bool:
+    """Whether to ask, where no rule can check the condition. Everyday work only gets a reminder."""
+    if stance.kind == "ask" or condition.with_leave:
+        return True
+    everyday = any(_EVERYDAY.fullmatch(action) for action in target.actions)
+    return not (condition.is_prerequisite or everyday or target.is_whole_program)
 
 
 def _is_part(banned: str, recommended: str) -> bool:
