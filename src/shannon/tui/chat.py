@@ -44,7 +44,8 @@ class Chat:
         self._settled = 0
         self._calls: dict[tuple[str, str], Call] = {}
         self._loading: asyncio.Task[None] | None = None
-        self._saved_marks: dict[str, Position] = {}
+        self._saved_marks: dict[str, Position] | None = {}
+        """None until the stored ones are read, which saving would overwrite."""
 
     @cached_property
     def agent(self) -> Conversation:
@@ -123,7 +124,7 @@ class Chat:
         if worktree and Path(worktree).is_dir():
             self.agent.cwd = Path(worktree)
         self.turns = turns[-1].number if turns else 0
-        self._streaming, self._calls, self._saved_marks = None, {}, {}
+        self._streaming, self._calls, self._saved_marks = None, {}, None
         self.transcript.buffer.marks.clear()
         self.transcript.cut(0)
         self.transcript.add_turns(turns, self.agent.cwd)
@@ -138,13 +139,15 @@ class Chat:
         await asyncio.to_thread(lambda: earlier.add_turns(store.path(last), self.agent.cwd))
         self.transcript.prepend(earlier)
         marks = (await asyncio.to_thread(store.metadata, session)).get("marks", {})
-        lines = self.transcript.lines
+        lines, restored = self.transcript.lines, {}
         for letter, (turn, offset, column, text) in marks.items():
             # The text is the anchor: a stored turn can have other rows than it had live.
             if rows := self.transcript.rows_of_turn(turn):
                 row = min(rows, key=lambda r: (lines[r][:80] != text, abs(r - rows[0] - offset)))
-                self.transcript.buffer.marks.setdefault(letter, Position(row, column))
-        self._saved_marks = self._marks()
+                restored[letter] = Position(row, column)
+                self.transcript.buffer.marks.setdefault(letter, restored[letter])
+        self._saved_marks = restored
+        self.save_marks()  # Those that were set meanwhile.
         if not self.busy:
             await self.agent.load()
 
@@ -152,8 +155,7 @@ class Chat:
         return {name: at for name, at in self.transcript.buffer.marks.items() if name.islower()}
 
     def save_marks(self) -> None:
-        loading = self._loading is not None and not self._loading.done()
-        if loading or not self.session or self._marks() == self._saved_marks:
+        if not self.session or self._saved_marks in (None, self._marks()):
             return
         self._saved_marks, anchors = self._marks(), {}
         for letter, (row, column) in self._saved_marks.items():
