@@ -24,11 +24,11 @@ def test_a_config_reads_the_same_however_it_was_saved(user, saved):
 
 
 def test_a_mistake_names_file_line_and_nearest_key_and_the_rest_counts(user):
-    path = user.configure("[memory]\nseeds = false\n\nbudgit = 900\nsnapshots = -1\n")
+    user.configure("[memory]\nseeds = false\n\nbudgit = 900\nsnapshots = -1\n")
     config = load_config()
-    assert f"{path}:4:" in config.problems[0]
+    assert "~/.config/shannon/config.toml:4:" in config.problems[0]
     assert "memory.budget" in config.problems[0]
-    assert f"{path}:5:" in config.problems[1]
+    assert "~/.config/shannon/config.toml:5:" in config.problems[1]
     assert config.flag("memory.seeds") is False
 
 

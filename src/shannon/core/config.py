@@ -12,7 +12,7 @@ from typing import cast
 from shannon.core.errors import NewerFormatError, UserError
 from shannon.core.files import Stamp, locked, read_text, stamp, write_atomic
 from shannon.core.options import all_options, find_option
-from shannon.core.paths import config_dir, run_dir
+from shannon.core.paths import config_dir, run_dir, shorten
 from shannon.core.project import Project
 from shannon.core.trust import is_trusted
 
@@ -161,7 +161,7 @@ def _read_layer(path: Path, trusted: bool, file_stamp: Stamp) -> Layer:
                 )
             values[option.key] = option.accept(value)
         except UserError as error:
-            problems.append(f"{path}:{line_of(key, text)}: {error.problem} {error.fix}")
+            problems.append(f"{shorten(path)}:{line_of(key, text)}: {error.problem} {error.fix}")
             if len(problems) == 100:
                 break
     return Layer(str(path), values, tuple(problems), trusted)
