@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from shannon.core.outcome import Entry
 from shannon.core.text import CHARACTERS_PER_TOKEN, count, digest, estimate_tokens
@@ -88,7 +89,7 @@ class Briefing:
 
 
 def corpus_tokens(notes: Iterable[Note]) -> int:
-    return sum(len(note.text.encode("utf-8", "replace")) for note in notes) // CHARACTERS_PER_TOKEN
+    return sum(note.size for note in notes) // CHARACTERS_PER_TOKEN
 
 
 def by_usefulness(notes: Iterable[Note], uses: Mapping[str, int]) -> list[Note]:
@@ -100,10 +101,10 @@ def by_usefulness(notes: Iterable[Note], uses: Mapping[str, int]) -> list[Note]:
             not (note.type in _RULE_TYPES and not note.when),
             -uses.get(note.id, 0),
             note.scope not in ("project", "claude", "team"),
-            -(note.at.timestamp() if note.at else note.modified),
         )
 
-    return sorted(notes, key=rank)
+    # Two stable sorts: plain numbers compare fast, and few ranks differ.
+    return sorted(sorted(notes, key=attrgetter("learned"), reverse=True), key=rank)
 
 
 def brief(

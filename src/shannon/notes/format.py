@@ -98,6 +98,15 @@ class Note:
         return f"{self.description}\n{self.body}".strip()
 
     @cached_property
+    def size(self) -> int:
+        """Of `text`, in bytes."""
+        return len(self.text.encode("utf-8", "replace"))
+
+    @cached_property
+    def learned(self) -> float:
+        return self.at.timestamp() if self.at else self.modified
+
+    @cached_property
     def summary(self) -> str:
         return one_line(self.description or self.body.lstrip("# "), 160)
 

@@ -70,10 +70,7 @@ class Sections:
             f"Each line looks {_DAYS_AHEAD} days ahead.",
         )
         lasting = curve([1, 1], "does not fade")
-        dated = [
-            (n.at.timestamp() if n.at else n.modified, f"{n.scope} note", n.text, "", lasting)
-            for n in self._own
-        ]
+        dated = [(n.learned, f"{n.scope} note", n.text, "", lasting) for n in self._own]
         dated += [(p.seen, f"{p.label} {p.kind}", p.text, *_decay(p)) for p in self._patterns]
         dated.sort(key=lambda row: -row[0])
         rows = (
