@@ -1,5 +1,6 @@
 """What a prompt brings."""
 
+import gc
 import threading
 
 import pytest
@@ -136,3 +137,14 @@ def test_a_damaged_model_leaves_words_and_one_fault(user, note):
         talk.settle()
     assert LESSON in talk.told(WORDS)
     assert ["does not load" in fault.message for fault in read_faults()] == [True]
+
+
+def test_an_engine_that_is_dropped_closes_its_index(user, note):
+    conversation = Conversation(user)
+    assert LESSON in conversation.told(WORDS)
+    conversation.settle()
+    # SQLite removes the log when the last connection closes.
+    (log,) = user.home.glob(".cache/shannon/search/*/note.db-wal")
+    del conversation
+    gc.collect()
+    assert not log.exists()

@@ -95,9 +95,14 @@ class Session:
         self.screen.resize(rows, columns)
         self._set_size(columns, rows)
 
+    def _is_ready(self, event, timeout):
+        poll = select.poll()  # `select` refuses descriptors from 1,024 up.
+        poll.register(self.master, event)
+        return bool(poll.poll(timeout * 1000))
+
     def read(self, timeout=0.05):
         """Take in what the program has written. False if it wrote nothing."""
-        if not select.select([self.master], [], [], timeout)[0]:
+        if not self._is_ready(select.POLLIN, timeout):
             return False
         data = os.read(self.master, 1 << 16)
         self.output += data
@@ -112,7 +117,7 @@ class Session:
 
     def write(self, data):
         while data:
-            if select.select([], [self.master], [], 0)[1]:
+            if self._is_ready(select.POLLOUT, 0):
                 data = data[os.write(self.master, data) :]
             else:
                 self.read(0.001)

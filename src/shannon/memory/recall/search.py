@@ -8,6 +8,7 @@ library.search("how do we deploy?", limit=5)
 import atexit
 import os
 import threading
+import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -128,7 +129,8 @@ class Recall:
         self._worker: threading.Thread | None = None
         self._failure: Exception | None = None
         self._leaving = False
-        atexit.register(self._leave)
+        # Weakly, or its open files would outlive it.
+        atexit.register(_call_if_alive, weakref.WeakMethod(self._leave))
 
     def open(
         self,
@@ -273,6 +275,11 @@ class Recall:
         # A thread that is inside the model when Python exits aborts the process.
         self._leaving = True
         self.settle(3)
+
+
+def _call_if_alive(method: Callable[[], Callable[[], None] | None]) -> None:
+    if alive := method():
+        alive()
 
 
 def _note_items(notes: Notes, shelf: Shelf) -> list[Item]:
