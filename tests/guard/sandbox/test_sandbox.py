@@ -1,5 +1,6 @@
 """Real commands in the real sandbox, on files and sockets that each test makes."""
 
+import errno
 import os
 import socket
 import subprocess
@@ -145,6 +146,18 @@ def test_the_network_and_local_sockets_are_closed_unless_allowed(sandbox, user):
         assert not works(connect)
         assert works(reach, options=ON | {"sandbox.network": True})
         assert works(reach, options=ON | {"sandbox.online": ["sh"]})
+
+
+def test_a_folder_of_sockets_is_closed_while_they_come_and_go(sandbox, user):
+    (folder := user.home / "s").mkdir()
+    connect = "import socket; print(socket.socket(socket.AF_UNIX).connect_ex('$HOME/s/b'))"
+    with socket.socket(socket.AF_UNIX) as old, socket.socket(socket.AF_UNIX) as new:
+        old.bind(str(folder / "a"))
+        with confined(f'python -c "{connect}"') as launch:
+            (folder / "a").unlink()
+            new.bind(str(folder / "b"))
+            new.listen()
+            assert start(launch).stdout == f"{errno.ENOENT}\n"
 
 
 def test_one_command_ending_does_not_open_a_path_for_another(sandbox):

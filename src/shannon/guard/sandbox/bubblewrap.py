@@ -43,11 +43,28 @@ def _arguments(confinement: Confinement) -> list[str]:
             last += ["--remount-ro", name]
         else:
             arguments += ["--ro-bind", str(unreadable), name]
+    return arguments + _socket_covers(confinement, unreadable) + last
+
+
+def _socket_covers(confinement: Confinement, unreadable: Path) -> list[str]:
+    agent = os.environ.get("SSH_AUTH_SOCK") if confinement.network else None
+    covers: dict[Path, tuple[str, ...]] = {}
     for socket in _sockets():
-        is_agent = confinement.network and str(socket) == os.environ.get("SSH_AUTH_SOCK")
-        if confinement.access(socket) is not Access.HIDDEN and not is_agent:
-            arguments += ["--ro-bind", str(unreadable), str(socket)]
-    return arguments + last
+        folder = socket.parent
+        if confinement.access(socket) is Access.HIDDEN or str(socket) == agent:
+            continue
+        # Sockets come and go, and one that is gone by the time of its mount stops the launch.
+        if confinement.access(folder) is not Access.WRITE and _only_sockets(folder, agent):
+            covers[folder] = ("--tmpfs", str(folder), "--remount-ro", str(folder))
+        else:
+            covers[socket] = ("--ro-bind", str(unreadable), str(socket))
+    return [word for cover in covers.values() for word in cover]
+
+
+def _only_sockets(folder: Path, spared: str | None) -> bool:
+    with suppress(OSError):
+        return all(entry.is_socket() and str(entry) != spared for entry in folder.iterdir())
+    return False
 
 
 def _sockets() -> set[Path]:
