@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+from shannon.core.config import load_config, set_user_option
 from shannon.core.errors import UserError
 from shannon.core.files import private_dir, read_text, write_atomic
 from shannon.core.paths import knowledge_dir, shorten
@@ -141,6 +142,10 @@ def change_note(note: Note, settings: Mapping[str, object], body: str | None = N
 
 
 def forget_note(note: Note) -> None:
+    """A shipped note is not the user's file to move, so it is turned off instead."""
+    if note.scope in SHIPPED:
+        set_user_option("memory.disabled", [*load_config().strings("memory.disabled"), note.id])
+        return
     with changing(f"Forget {note.id}"):
         _set_by(note.path)
         note.path.unlink()

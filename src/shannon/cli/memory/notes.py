@@ -23,7 +23,6 @@ from shannon.cli.console import (
 )
 from shannon.cli.memory.versions import restorable
 from shannon.cli.notes import note_json
-from shannon.core.config import load_config, set_user_option
 from shannon.core.errors import UserError
 from shannon.core.paths import shorten
 from shannon.core.project import Project, find_project
@@ -169,10 +168,7 @@ def pin(note_id: str, off: bool, as_json: bool) -> None:
 def forget(note_id: str, as_json: bool) -> None:
     """Stop showing a note. `restore` brings it back."""
     note = _find(note_id)
-    if note.scope in SHIPPED:
-        set_user_option("memory.disabled", [*load_config().strings("memory.disabled"), note.id])
-    else:
-        forget_note(note)
+    forget_note(note)
     _report(f"Forgot {note.id}. `shannon memory restore` brings it back.", note, as_json)
 
 

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shannon.core.config import load_config, set_user_option
 from shannon.core.errors import UserError
 from shannon.core.text import one_line
 from shannon.tui.outside import edit_file
@@ -78,7 +77,6 @@ def memory(app: App, typed: Typed) -> None:
 @key("d", "x", view="memory")
 def forget(app: App, pressed: Pressed) -> None:
     """Forget the note at the cursor, after asking. `shannon memory restore` brings it back."""
-    from shannon.notes.store import SHIPPED
     from shannon.notes.writing import forget_note
 
     page = app.focused
@@ -89,10 +87,7 @@ def forget(app: App, pressed: Pressed) -> None:
     note = page.notes[row]
 
     async def carry_out() -> None:
-        if note.scope in SHIPPED:
-            set_user_option("memory.disabled", [*load_config().strings("memory.disabled"), note.id])
-        else:
-            await asyncio.to_thread(forget_note, note)
+        await asyncio.to_thread(forget_note, note)
         page.reload()
         page.go_to(min(row, len(page.rows) - 1))
         app.say(f"Forgot {note.id}. `shannon memory restore` brings it back.")
