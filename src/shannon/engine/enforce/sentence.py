@@ -3,7 +3,15 @@
 import re
 
 from shannon.effects.programs.table import current_table
-from shannon.engine.enforce.vocabulary import GRAMMAR, MEANINGS, PROGRAMS, SUBCOMMANDS, VERB, listed
+from shannon.engine.enforce.vocabulary import (
+    EXTENSIONS,
+    GRAMMAR,
+    MEANINGS,
+    PROGRAMS,
+    SUBCOMMANDS,
+    VERB,
+    listed,
+)
 
 _QUOTED = re.compile(r"``(.+?)``|`([^`]+)`|(?<!\w)\"([^\"]+)\"(?!\w)|(?<![\w'])'([^']+)'(?!\w)")
 _TOKEN = re.compile(r"[^\s,;()]+(?:\(\))?")
@@ -68,7 +76,6 @@ def _plain_verbs() -> dict[str, str]:
 
 
 _PLAIN_VERBS = _plain_verbs()
-_EXTENSIONS = frozenset(listed("extensions"))
 _FILE_NAMES = frozenset(listed("file_names"))
 _NOT_FILES = re.compile(r"(node|next|nuxt|vue|moment|day|three|chart|express|react|d3)\.js", re.I)
 
@@ -79,7 +86,7 @@ def is_path(word: str) -> bool:
     if _NOT_FILES.fullmatch(word) or word.startswith(("console.", "process.")):
         return False
     extension = word.rpartition(".")[2].lower() if "." in word else ""
-    named = word.lower() in _FILE_NAMES or extension in _EXTENSIONS
+    named = word.lower() in _FILE_NAMES or extension in EXTENSIONS
     return named or "/" in word or bool(re.match(r"\*?\.[\w{]", word))
 
 

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 from shannon.effects.programs.table import current_table
 from shannon.engine.enforce.sentence import is_path
-from shannon.engine.enforce.vocabulary import CONSTRUCTS, FLAGS, PROGRAMS, SUBCOMMANDS, listed
+from shannon.engine.enforce.vocabulary import (
+    CONSTRUCTS,
+    EXTENSIONS,
+    FLAGS,
+    PROGRAMS,
+    SUBCOMMANDS,
+    listed,
+)
 from shannon.guard.decisions.code.vocabulary import known
 
 _KEYWORDS = frozenset(listed("keywords"))
@@ -187,7 +194,7 @@ def _as_code(fragment: str) -> str:
 
 
 def _is_extension(word: str) -> bool:
-    return word.startswith(".") and word[1:] in listed("extensions")
+    return word.startswith(".") and word[1:] in EXTENSIONS
 
 
 def _is_package(name: str, *, quoted: bool) -> bool:

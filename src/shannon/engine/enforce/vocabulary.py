@@ -49,5 +49,6 @@ CONSTRUCTS: list[tuple[re.Pattern[str], tuple[str, str]]] = [
 SCOPES: list[tuple[re.Pattern[str], str]] = [(_whole(k), v) for k, v in _TABLES["scopes"].items()]
 RIVALS: dict[str, list[str]] = _TABLES["rivals"]
 FLAGS: dict[str, list[str]] = _TABLES["flags"]
+EXTENSIONS = frozenset(listed("extensions"))
 PROGRAMS = frozenset(listed("programs"))
 SUBCOMMANDS = frozenset(listed("subcommands"))
